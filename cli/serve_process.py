@@ -6,7 +6,7 @@ import os
 import signal
 import socket
 import tempfile
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -23,9 +23,13 @@ from core.settings import Settings
 
 logger = logging.getLogger(__name__)
 
+# In each round of its loop, uvloop takes one connection from each listening socket. Under load rounds
+# are long, and with one socket new callers would wait for seconds.
+_LISTENER_COPIES = 16
 _PHASES = {"lifespan.startup.failed": "start", "lifespan.shutdown.failed": "stop"}
 SERVER_OPTIONS: dict[str, Any] = {
-    "loop": "asyncio",  # under saturation uvloop keeps new streams waiting for seconds
+    "interface": "asgi3",  # our routers hand back the endpoint's coroutine, and uvicorn would guess wrong
+    "loop": "uvloop",
     "http": "httptools",
     "ws": "none",
     "access_log": False,  # a path or a query may hold a value
@@ -66,15 +70,16 @@ def run_workers(
         timeout_worker_healthcheck=60,
         **SERVER_OPTIONS,
     )
+    listeners = [listener, *(listener.dup() for _ in range(1, _LISTENER_COPIES))]
     if count == 1:
         # uvicorn raises the signal again after a clean stop, which would make the exit status a failure.
         signal.signal(signal.SIGTERM, lambda *_: None)
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            uvicorn.Server(config).run(listeners)
         return
     with tempfile.TemporaryDirectory(prefix="maskgate-metrics-") as folder:
         os.environ[SHARED_FOLDER_VARIABLE] = folder
-        supervisor = Multiprocess(config, [listener])
+        supervisor = Multiprocess(config, listeners)
         supervisor.run()
     if any(process.exitcode == STARTUP_FAILURE for process in supervisor.processes):
         raise click.ClickException("A worker could not start. The log above says why.")
@@ -83,15 +88,15 @@ def run_workers(
 def finish_worker(settings: Settings, app: ASGIApp, *collectors: Collector) -> ASGIApp:
     """Add `/metrics`, and have a failed start explained in the log."""
 
-    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+    async def show_metrics(scope: Scope, receive: Receive, send: Send) -> None:
+        authorization = Headers(scope=scope).get("authorization", "")
+        page = await asyncio.to_thread(metrics_page, settings, authorization, collectors)
+        await page(scope, receive, send)
+
+    def route(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         if scope["type"] == "lifespan":
-            await _live(app, scope, receive, send)
-        elif scope["path"] == "/metrics":
-            authorization = Headers(scope=scope).get("authorization", "")
-            page = await asyncio.to_thread(metrics_page, settings, authorization, collectors)
-            await page(scope, receive, send)
-        else:
-            await app(scope, receive, send)
+            return _live(app, scope, receive, send)
+        return (show_metrics if scope["path"] == "/metrics" else app)(scope, receive, send)
 
     return route
 

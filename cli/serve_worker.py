@@ -4,11 +4,12 @@ import asyncio
 import signal
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from types import FrameType
 from typing import cast
 
 import uvicorn
+import uvloop
 from a2wsgi import WSGIMiddleware
 from flask import Flask
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -47,15 +48,12 @@ class _ServiceAndGateway:
         # The worker takes no request until its gateway has the policy.
         self._gateway = create_gateway(settings, self._side_door.url, key, startup_wait=_POLICY_WAIT_SECONDS)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         if scope["type"] == "lifespan":
-            await self._live(scope, receive, send)
-        elif scope["path"].startswith(_GATEWAY_PATHS):
-            await self._gateway(scope, receive, send)
-        elif scope["path"] == "/readyz":
-            await self._ready(scope, receive, send)
-        else:
-            await self._service(scope, receive, send)
+            return self._live(scope, receive, send)
+        if scope["path"].startswith(_GATEWAY_PATHS):
+            return self._gateway(scope, receive, send)
+        return (self._ready if scope["path"] == "/readyz" else self._service)(scope, receive, send)
 
     def _new_service(self, threads: int) -> WaitForChange:
         return WaitForChange(_as_asgi(self._flask, threads), self._flask)
@@ -120,7 +118,7 @@ class _SideDoor:
         self._server = uvicorn.Server(
             uvicorn.Config(service, lifespan="off", proxy_headers=False, **SERVER_OPTIONS)
         )
-        self._loop = asyncio.new_event_loop()
+        self._loop = uvloop.new_event_loop()
         self._thread = threading.Thread(target=self._run, name="side-door", daemon=True)
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
 

@@ -1,5 +1,6 @@
 """Every setting, read from the environment. docs/settings.md is generated from the descriptions here."""
 
+from functools import lru_cache
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretSt
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from core.secrets_file import Purpose, read_secrets
-from maskgate.errors import MaskgateError
+from maskgate.errors import MaskgateError, WrongKey
 from maskgate.sealing import Keyring
 
 HTMX_CDN_URL = "https://cdn.jsdelivr.net/npm/htmx.org@4.0.2/dist/htmx.min.js"
@@ -203,7 +204,7 @@ class Settings(BaseSettings):
 
     @property
     def secrets_path(self) -> Path:
-        return self.secrets_file or self.data_dir / "secrets.json"
+        return self.secrets_file or _secrets_in(self.data_dir)
 
     @property
     def checkpoint_path(self) -> Path:
@@ -244,7 +245,17 @@ class Settings(BaseSettings):
         return Keyring(key) if (key := self.map_key) else None
 
     def _generated(self, purpose: Purpose) -> str | None:
-        return ",".join(read_secrets(self.secrets_path).of(purpose)) if self.secrets_path.exists() else None
+        try:
+            return ",".join(read_secrets(self.secrets_path).of(purpose))
+        except WrongKey:
+            if self.secrets_path.exists():
+                raise
+            return None
+
+
+@lru_cache(maxsize=8)  # asked twice in every gateway request, and joining paths is slow
+def _secrets_in(data_dir: Path) -> Path:
+    return data_dir / "secrets.json"
 
 
 def variable_name(field: str) -> str:

@@ -8,7 +8,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
-from starlette.routing import BaseRoute, Route, Router
+from starlette.routing import Route, Router
+from starlette.types import ASGIApp, Lifespan, Receive, Scope, Send
 
 from core.settings import Settings
 from gateway import litellm_guardrail, models, text_api
@@ -27,9 +28,26 @@ from maskgate.detection import detect
 
 # The event loop gives up the interpreter lock at each read and write, and a scanning thread then keeps
 # it for this long. At Python's 5 ms, one large prompt would stall every stream.
-_SWITCH_INTERVAL_SECONDS = 0.0001
+_SWITCH_INTERVAL_SECONDS = 0.001
 _COLLECT_AFTER_ALLOCATIONS = 50_000
 _OPEN_FILES = 24_000
+
+
+class _Router(Router):
+    """Without middleware, and out of the way of fixed paths: each chunk of a stream resumes every layer."""
+
+    def __init__(self, lifespan: Lifespan[object]) -> None:
+        super().__init__(redirect_slashes=False, lifespan=lifespan)
+        self._fixed: dict[tuple[object, object], ASGIApp] = {}
+
+    def serve(self, routes: list[Route]) -> None:
+        self.routes = [*routes]
+        fixed = (route for route in routes if not route.param_convertors)
+        self._fixed = {(method, route.path): route.app for route in fixed for method in route.methods or ()}
+
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:  # type: ignore[override]
+        app = self._fixed.get((scope.get("method"), scope.get("path"))) or super().__call__
+        return app(scope, receive, send)
 
 
 def create_gateway(settings: Settings, service_url: str, key: str, *, startup_wait: float = 0) -> Router:
@@ -49,12 +67,11 @@ def create_gateway(settings: Settings, service_url: str, key: str, *, startup_wa
             transport = Transport(settings)
             stack.callback(threads.close)
             stack.push_async_callback(transport.aclose)
-            router.routes = _routes(Runtime(settings, client, upstreams, transport, threads, rate_limits))
+            router.serve(_routes(Runtime(settings, client, upstreams, transport, threads, rate_limits)))
             _tune_process()
             yield
 
-    # A bare router: endpoints handle their own errors, and middleware would tax every chunk.
-    router = Router(redirect_slashes=False, lifespan=lifespan)
+    router = _Router(lifespan)
     return router
 
 
@@ -84,7 +101,7 @@ def _tune_process() -> None:
     gc.set_threshold(_COLLECT_AFTER_ALLOCATIONS)
 
 
-def _routes(runtime: Runtime) -> list[BaseRoute]:
+def _routes(runtime: Runtime) -> list[Route]:
     def route(
         line: str, name: str, handler: Callable[[Call], Awaitable[None]], dialect: Dialect | None = None
     ) -> Route:

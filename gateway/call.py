@@ -2,8 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Mapping
 
 from starlette.types import Receive, Scope, Send
 
@@ -12,14 +11,19 @@ from gateway import metrics
 from gateway.bodies import encode
 from gateway.errors import GatewayError, explain
 from gateway.formats.format import Dialect
+from gateway.watchdog import Watchdog
 from maskgate.turn import Turn
 
 REQUEST_ID = "x-maskgate-request-id"
 POLICY_REVISION = "x-maskgate-policy-revision"
 
 
-class CallerLeft(Exception):
-    """The caller hung up, or stopped reading."""
+class CallerLeft(BaseException):
+    """The caller hung up, or stopped reading. Like a cancellation, it passes handlers of errors."""
+
+
+def _body_timeout() -> GatewayError:
+    return GatewayError(408, "body_timeout", "The rest of the body did not arrive.")
 
 
 class Call:
@@ -27,16 +31,18 @@ class Call:
         self.method: str = scope["method"]
         self.path: str = scope["path"]
         self.query: bytes = scope["query_string"]
-        self.path_params: Mapping[str, str] = scope["path_params"]
+        self.path_params: Mapping[str, str] = scope.get("path_params", {})
         self.headers: dict[str, str] = {}
         for raw_name, raw_value in scope["headers"]:
             name, value = raw_name.decode("latin-1"), raw_value.decode(errors="replace")
             self.headers[name] = f"{self.headers[name]},{value}" if name in self.headers else value
-        self.reply_headers = {"cache-control": "no-store", REQUEST_ID: f"req_{secrets.token_hex(12)}"}
+        self.reply_headers = {"cache-control": "no-store"}
         self.outcome = "ok"
+        self.caller_left = False
         self._receive, self._send, self._settings = receive, send, settings
         self._started = False
-        self._writes_begun = self._writes_done = 0
+        self._watchdog = Watchdog(settings.gateway_client_timeout)
+        self._watcher: asyncio.Task[None] | None = None
 
     @property
     def dialect(self) -> Dialect:
@@ -54,11 +60,7 @@ class Call:
         chunks: list[bytes] = []
         declared, size = int(self.headers.get("content-length", 0)), 0
         while max(declared, size) <= limit:
-            try:
-                async with asyncio.timeout(self._settings.gateway_client_timeout):
-                    message = await self._receive()
-            except TimeoutError:
-                raise GatewayError(408, "body_timeout", "The rest of the body did not arrive.") from None
+            message = await self._watchdog.wait(self._receive(), _body_timeout)
             if message["type"] == "http.disconnect":
                 raise CallerLeft
             chunks.append(message.get("body", b""))
@@ -83,41 +85,29 @@ class Call:
             200, {"content-type": "text/event-stream; charset=utf-8", "x-accel-buffering": "no"}
         )
 
-    async def write(self, data: bytes, *, last: bool = False) -> None:
+    def write(self, data: bytes, *, last: bool = False) -> Awaitable[None]:
         """Waits while the caller is behind, which in turn stops us reading from the provider."""
-        self._writes_begun += 1
-        await self._send({"type": "http.response.body", "body": data, "more_body": not last})
-        self._writes_done += 1
+        message = {"type": "http.response.body", "body": data, "more_body": not last}
+        return self._watchdog.wait(self._send(message), CallerLeft)
 
-    @asynccontextmanager
-    async def while_caller_stays(self) -> AsyncIterator[None]:
-        """Raise `CallerLeft` in the block when the caller is gone, so that the provider stops too."""
-        try:
-            async with asyncio.timeout(None) as deadline:
-                watcher = asyncio.create_task(self._watch(deadline))
-                try:
-                    yield
-                finally:
-                    watcher.cancel()
-        except TimeoutError:
-            if not deadline.expired():
-                raise
-            raise CallerLeft from None
+    def stop_if_caller_leaves(self) -> None:
+        """From now on, cancel the handler when the caller hangs up, so that the provider stops too."""
+        self._watcher = asyncio.create_task(self._watch(asyncio.current_task()))
 
-    async def _watch(self, deadline: asyncio.Timeout) -> None:
-        while True:
-            begun = self._writes_begun
-            try:
-                async with asyncio.timeout(self._settings.gateway_client_timeout):
-                    if (await self._receive())["type"] == "http.disconnect":
-                        break
-            except TimeoutError:
-                if self._writes_done < begun:
-                    break
-        deadline.reschedule(0)
+    def stop_watching(self) -> None:
+        self._watchdog.stop()
+        if self._watcher is not None:
+            self._watcher.cancel()
+
+    async def _watch(self, handler: asyncio.Task[object] | None) -> None:
+        while (await self._receive())["type"] != "http.disconnect":
+            pass
+        self.caller_left = handler is not None and handler.cancel()
 
     async def _start(self, status: int, headers: Mapping[str, str]) -> None:
         self._started = True
+        if REQUEST_ID not in self.reply_headers:
+            self.reply_headers[REQUEST_ID] = f"req_{secrets.token_hex(12)}"
         pairs = [*self.reply_headers.items(), *headers.items()]
         encoded = [(name.encode(), value.encode(errors="replace")) for name, value in pairs]
         await self._send({"type": "http.response.start", "status": status, "headers": encoded})
@@ -138,9 +128,16 @@ class Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = Call(scope, receive, send, self._settings)
         try:
-            await self._handler(call)
+            try:
+                await self._handler(call)
+            finally:
+                call.stop_watching()
         except CallerLeft:
+            call.outcome = "caller_left"
+        except asyncio.CancelledError:
+            if not call.caller_left:
+                raise
             call.outcome = "caller_left"
         except Exception as error:
             await call.refuse(explain(error), self._dialect or call.dialect)
-        metrics.REQUESTS.labels(self._name, call.outcome).inc()
+        metrics.requests(self._name, call.outcome).inc()

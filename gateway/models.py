@@ -46,7 +46,7 @@ def _request(call: Call, upstream: Upstream, path: str) -> UpstreamRequest:
 
 
 async def _relay(runtime: Runtime, call: Call, upstream: Upstream, path: str) -> None:
-    async with runtime.transport.send(_request(call, upstream, path)) as reply:
+    with await runtime.transport.send(_request(call, upstream, path)) as reply:
         call.reply_headers |= reply.headers
         if reply.status >= 400:
             return await relay_error(call, reply)
@@ -57,13 +57,11 @@ async def _models_of(runtime: Runtime, call: Call, upstream: Upstream) -> list[J
     """None if the provider is down, which must not hide the others."""
     path = "/models?limit=1000" if call.dialect == "anthropic" else "/models"
     try:
-        async with (
-            asyncio.timeout(_LISTING_SECONDS),
-            runtime.transport.send(_request(call, upstream, path)) as reply,
-        ):
-            if reply.status >= 400:
-                return None
-            listed = objects(parse_reply(await reply.read()).get("data"))
+        async with asyncio.timeout(_LISTING_SECONDS):
+            with await runtime.transport.send(_request(call, upstream, path)) as reply:
+                if reply.status >= 400:
+                    return None
+                listed = objects(parse_reply(await reply.read()).get("data"))
     except (GatewayError, TimeoutError):
         return None
     return [model for model in listed if runtime.upstreams.find(call.dialect, model.get("id")) is upstream]

@@ -1,6 +1,5 @@
 """A provider route, from the caller's request to the restored reply."""
 
-import asyncio
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +16,7 @@ from gateway.inbound import Inbound
 from gateway.runtime import Runtime
 from gateway.schema import Json
 from gateway.stream_restorer import StreamRestorer
-from gateway.threads import LARGE_BYTES
+from gateway.threads import LARGE_BYTES, on_disk
 from gateway.transport import UpstreamReply, UpstreamRequest, forwarded_headers, forwarded_query
 from maskgate.turn import Turn
 
@@ -41,7 +40,8 @@ class Proxy:
 
     async def __call__(self, call: Call) -> None:
         exchange, request = await self._runtime.handle(call, partial(self._prepare, call))
-        async with call.while_caller_stays(), self._runtime.transport.send(request) as reply:
+        call.stop_if_caller_leaves()
+        with await self._runtime.transport.send(request) as reply:
             del request  # a stream may last for minutes, and its prompt may be large
             call.reply_headers |= reply.headers
             if reply.status >= 400:
@@ -103,7 +103,7 @@ class Proxy:
             await self._runtime.threads.run(restore, len(data)) if is_large else restore()
         )
         await self._adopt(exchange, ids)
-        await asyncio.wrap_future(recorded)
+        await on_disk(recorded)
         return restored
 
     async def _adopt(self, exchange: _Exchange, issued: list[object]) -> None:
@@ -125,7 +125,7 @@ class Proxy:
         # The last event waits for the record, so that any worker knows the reply when it is sent back.
         ending = reply.without_key(restorer.take())
         try:
-            await asyncio.wrap_future(recorded)
+            await on_disk(recorded)
         except Exception as error:
             _fail(call, restorer, error)
             ending = restorer.take()
@@ -141,7 +141,7 @@ class Proxy:
                 if ready := restorer.take():
                     # No value leaves before the log knows that this reply is being restored.
                     if not on_record and exchange.turn.has_restored:
-                        await asyncio.wrap_future(exchange.turn.record_restores())
+                        await on_disk(exchange.turn.record_restores())
                         on_record = True
                     await call.write(ready)
                 if chunk := await reply.read_some():

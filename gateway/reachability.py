@@ -34,11 +34,9 @@ def check_upstreams(settings: Settings) -> list[Reachability]:
 async def _check(transport: Transport, upstream: Upstream) -> Reachability:
     headers = {} if "openai" in upstream.dialects else {"anthropic-version": _OLDEST_ANTHROPIC_VERSION}
     try:
-        async with (
-            asyncio.timeout(_SECONDS),
-            transport.send(UpstreamRequest(upstream, "GET", "/models", headers)) as reply,
-        ):
-            status = reply.status
+        async with asyncio.timeout(_SECONDS):
+            with await transport.send(UpstreamRequest(upstream, "GET", "/models", headers)) as reply:
+                status = reply.status
     except GatewayError as error:
         return Reachability(upstream.name, False, error.message)
     except TimeoutError:

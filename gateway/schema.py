@@ -12,6 +12,8 @@ from typing import Any, Self, TypeVar
 Json = dict[str, Any]
 T = TypeVar("T")
 
+_is_object = dict.__instancecheck__
+
 
 class Leaf(Enum):
     TEXT = auto()
@@ -116,4 +118,4 @@ def dig(node: object, *path: str) -> Any:
 
 def objects(node: object) -> list[Json]:
     """The objects in what should be a list of them."""
-    return [item for item in node if isinstance(item, dict)] if isinstance(node, list) else []
+    return list(filter(_is_object, node)) if isinstance(node, list) else []

@@ -1,16 +1,16 @@
 """Server-sent events, read from bytes that may end anywhere."""
 
-from typing import NamedTuple
+import re
 
 from gateway.errors import bad_reply
 
 MAX_EVENT_BYTES = 64 * 1024 * 1024
 KEEP_ALIVE = b": keep-alive\n\n"
+# What one read nearly always holds.
+_ONE_EVENT = re.compile(rb"(?:event: ([\w.]+)\n)?data: ([^\r\n]*)\n\n").fullmatch
 
-
-class Frame(NamedTuple):
-    name: bytes
-    data: bytes  # empty in a comment, which only keeps the connection alive
+# A name and the data. Both are empty in a comment, which only keeps the connection alive.
+Frame = tuple[bytes, bytes]
 
 
 class FrameReader:
@@ -18,6 +18,8 @@ class FrameReader:
         self._buffer = bytearray()
 
     def feed(self, chunk: bytes) -> list[Frame]:
+        if not self._buffer and (usual := _ONE_EVENT(chunk)):
+            return [(usual[1] or b"", usual[2])]
         searched = max(len(self._buffer) - 1, 0)
         self._buffer += chunk.replace(b"\r", b"")  # JSON holds no bare carriage return
         end = self._buffer.rfind(b"\n\n", searched)
@@ -37,7 +39,7 @@ def _parse(block: bytes) -> Frame:
             data.append(line[5:].removeprefix(b" "))
         elif line.startswith(b"event:"):
             name = line[6:].strip()
-    return Frame(name, b"\n".join(data))
+    return name, b"\n".join(data)
 
 
 def frame(name: bytes, data: bytes) -> bytes:

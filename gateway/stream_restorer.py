@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from gateway import sse
 from gateway.bodies import encode, parse_reply
 from gateway.errors import GatewayError, bad_reply
-from gateway.formats.format import Channel, Format, Piece, Stream
+from gateway.formats.format import Annotations, Channel, Ending, Format, Piece, Stream
 from gateway.inbound import Inbound
 from gateway.offsets import shift_annotations
 from gateway.schema import Json
@@ -86,22 +86,27 @@ class StreamRestorer:
     def _restore(self, name: bytes, event: Json) -> None:
         stream, first_output = self._stream, len(self._ready)
         fed: dict[Channel, Piece] = {}
-        whole = []
-        for piece in stream.pieces(event, self._notes):
-            text = piece.holder.get(piece.field)
-            if not text or not isinstance(text, str):
-                continue
-            if piece.channel is None:
-                whole.append(piece)
+        whole, ended, annotations = [], [], []
+        for part in stream.parts(event, self._notes):
+            if isinstance(part, Piece):
+                text = part.holder.get(part.field)
+                if not text or not isinstance(text, str):
+                    continue
+                if part.channel is None:
+                    whole.append(part)
+                else:
+                    part.holder[part.field] = self._feed(part.channel, part, text, event, name)
+                    fed[part.channel] = part
+            elif isinstance(part, Ending):
+                ended.append(part.prefix)
             else:
-                piece.holder[piece.field] = self._feed(piece.channel, piece, text, event, name)
-                fed[piece.channel] = piece
+                annotations.append(part)
 
         self.finished = event.get("type") in stream.last_events or bool(event.get("error"))
-        self._close(_EVERY_CHANNEL if self.finished else stream.closes(event), fed)
+        if self.finished or ended:
+            self._close(_EVERY_CHANNEL if self.finished else ended, fed)
         for piece in whole:
             self._inbound.leaf(piece.leaf, piece.holder, piece.field, Scope(piece.tool))
-        annotations = list(stream.annotations(event))
         if annotations or not fed:
             self._restore_whole_texts(event, annotations)
 
@@ -136,10 +141,10 @@ class StreamRestorer:
                     carrier = self._stream.carrier(state.latest, channel, rest)
                     self._ready.append(sse.frame(state.name, encode(carrier)))
 
-    def _restore_whole_texts(self, event: Json, annotations: list[tuple[Channel, object]]) -> None:
+    def _restore_whole_texts(self, event: Json, annotations: list[Annotations]) -> None:
         self._inbound.json_mode |= self._format.wants_json(event)
         self.issued += self._format.issued(self._request, event)
         self._inbound.restore(self._stream.shape, event)
-        for channel, listed in annotations:
-            if restorer := self._restorers.get(channel):
-                shift_annotations(listed, restorer.shift)
+        for part in annotations:
+            if restorer := self._restorers.get(part.channel):
+                shift_annotations(part.listed, restorer.shift)

@@ -1,11 +1,14 @@
 """Where blocking work runs. The event loop only moves bytes."""
 
 import asyncio
+import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from queue import SimpleQueue
+from typing import Any, Generic, TypeVar
 
-from maskgate.stores.base import finished, pending
+from maskgate.stores.base import finished
 
 T = TypeVar("T")
 
@@ -16,69 +19,121 @@ _BEHIND_SECONDS = 0.003  # a round of the event loop that takes this long has a 
 _LONGEST_YIELD_SECONDS = 0.03
 
 
+class _Signal(asyncio.Future[None]):
+    """Any thread may give it, any number of times. `asyncio.wrap_future` costs three times as much."""
+
+    def give(self, *_: object) -> None:
+        self.get_loop().call_soon_threadsafe(self._settle)
+
+    def _settle(self) -> None:
+        if not self.done():
+            self.set_result(None)
+
+
+async def on_disk(write: Future[None]) -> None:
+    if write is not finished():
+        signal = _Signal()
+        write.add_done_callback(signal.give)
+        await signal
+        write.result()
+
+
+class _Job(Generic[T]):
+    """Work, and the write that it begins. The loop is woken once for both."""
+
+    def __init__(self, work: Callable[[], tuple[T, Future[None]]]) -> None:
+        self._work = work
+        self._settled = _Signal()
+        self._outcome: tuple[T, Future[None]] | BaseException
+
+    def run(self) -> None:
+        try:
+            self._outcome = _, write = self._work()
+        except BaseException as error:
+            self._outcome, write = error, finished()
+        write.add_done_callback(self._settled.give)
+
+    async def result(self) -> T:
+        await self._settled
+        try:
+            if isinstance(self._outcome, BaseException):
+                raise self._outcome
+            self._outcome[1].result()
+            return self._outcome[0]
+        finally:
+            del self._outcome  # an error's traceback leads back here, and would keep the request alive
+
+
 class Threads:
-    """Small bodies take turns, because threads that fight for the interpreter only slow each other.
+    """Small bodies take turns on one thread, because threads that share the interpreter slow each other.
 
     Large ones queue on their own, so that a few long scans cannot hold up everyone's short ones.
     """
 
     def __init__(self, *, remote_store: bool) -> None:
-        self._small = ThreadPoolExecutor(8, "maskgate-small")
-        self._large = ThreadPoolExecutor(2, "maskgate-large")
-        self._door = asyncio.Lock()
-        self._latest = finished()
         self._alone_seconds = _ALONE_SECONDS["remote" if remote_store else "local"]
+        self._door = asyncio.Lock()
+        self._lane: SimpleQueue[_Job[Any] | None] = SimpleQueue()
+        self._lane_is_busy = False
+        self._lane_alone_until = 0.0
+        self._next_in_line: _Signal | None = None
+        self._lane_thread = threading.Thread(target=self._serve_lane, name="maskgate-small", daemon=True)
+        self._lane_thread.start()
+        self._beside = ThreadPoolExecutor(8, "maskgate-beside")
+        self._large = ThreadPoolExecutor(2, "maskgate-large")
 
     async def run(self, work: Callable[[], T], size: int = 0) -> T:
         return await self.run_and_record(lambda: (work(), finished()), size)
 
     async def run_and_record(self, work: Callable[[], tuple[T, Future[None]]], size: int = 0) -> T:
         """The work's result, once the write that it began is on disk. No thread waits for that."""
-        working = self._large.submit(work) if size > LARGE_BYTES else await self._start_in_turn(work)
-        settled = pending()  # for the work and its write together, so that the loop is woken once
-
-        def after_work(worked: Future[tuple[T, Future[None]]]) -> None:
-            failed = worked.cancelled() or worked.exception() is not None
-            (finished() if failed else worked.result()[1]).add_done_callback(
-                lambda _: settled.set_result(None)
-            )
-
-        working.add_done_callback(after_work)
-        await _done(settled)
-        result, recorded = working.result()
-        recorded.result()
-        return result
-
-    async def _start_in_turn(self, work: Callable[[], T]) -> Future[T]:
-        async with self._door:
-            await _done(self._latest, self._alone_seconds)
-            await _yield_to_streams()
-            working = self._small.submit(work)
-            ended = self._latest = pending()  # not `working`, whose result would keep its values alive
-            working.add_done_callback(lambda _: ended.set_result(None))
-            return working
+        job = _Job(work)
+        if size > LARGE_BYTES:
+            self._large.submit(job.run)
+        else:
+            await self._start_in_turn(job)
+        return await job.result()
 
     def close(self) -> None:
-        for pool in (self._small, self._large):
+        self._lane.put(None)
+        self._lane_thread.join()
+        for pool in (self._beside, self._large):
             pool.shutdown(cancel_futures=True)
+
+    async def _start_in_turn(self, job: _Job[T]) -> None:
+        async with self._door:
+            if self._lane_is_busy and (seconds := self._lane_alone_until - time.monotonic()) > 0:
+                await self._wait_for_lane(seconds)
+            await _yield_to_streams()
+            if self._lane_is_busy:
+                self._beside.submit(job.run)
+            else:
+                self._lane_is_busy, self._lane_alone_until = True, time.monotonic() + self._alone_seconds
+                self._lane.put(job)
+
+    async def _wait_for_lane(self, seconds: float) -> None:
+        signal = self._next_in_line = _Signal()
+        alarm = signal.get_loop().call_later(seconds, signal.give)
+        try:
+            if self._lane_is_busy:  # it may have ended before it could see the signal
+                await signal
+        finally:
+            self._next_in_line = None
+            alarm.cancel()
+
+    def _serve_lane(self) -> None:
+        while job := self._lane.get():
+            job.run()
+            del job  # or its values would stay in memory until the next request
+            self._lane_is_busy = False
+            if waiting := self._next_in_line:
+                waiting.give()
 
 
 async def _yield_to_streams() -> None:
     """In a rush of new requests, it is their first byte that should wait, and not every open stream."""
-    clock = asyncio.get_running_loop().time
-    first = began = clock()
+    first = began = time.monotonic()
     await asyncio.sleep(0)
-    while (now := clock()) - began > _BEHIND_SECONDS and now - first < _LONGEST_YIELD_SECONDS:
+    while (now := time.monotonic()) - began > _BEHIND_SECONDS and now - first < _LONGEST_YIELD_SECONDS:
         began = now
         await asyncio.sleep(0)
-
-
-async def _done(future: Future[None], at_most: float | None = None) -> None:
-    if future.done():
-        return
-    loop, done = asyncio.get_running_loop(), asyncio.Event()
-    future.add_done_callback(lambda _: loop.call_soon_threadsafe(done.set))
-    alarm = None if at_most is None else loop.call_later(at_most, done.set)
-    await done.wait()
-    if alarm is not None:
-        alarm.cancel()

@@ -1,11 +1,9 @@
 """The only code that talks to a provider, and the only code that holds its key."""
 
-import asyncio
 import io
 import re
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, closing
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, Self
 from urllib.parse import parse_qsl, urlencode
 
 import aiohttp
@@ -16,6 +14,7 @@ from gateway import metrics
 from gateway.errors import GatewayError, bad_reply, invalid
 from gateway.formats.format import Dialect
 from gateway.upstreams import Upstream
+from gateway.watchdog import Watchdog
 
 MAX_REPLY_BYTES = 256 * 1024 * 1024
 _LONGEST_WRITE = 1024 * 1024  # a longer body goes in pieces, or encrypting it would hold up the event loop
@@ -25,7 +24,8 @@ _FORWARDED_HEADERS: Mapping[Dialect, re.Pattern[str]] = {
     "anthropic": re.compile(r"anthropic-[a-z0-9-]+"),
 }
 _RELAYED_HEADERS = re.compile(
-    r"(?:x-)?request-id|retry-after(?:-ms)?|x-should-retry|(?:x|anthropic)-ratelimit-[a-z0-9-]+"
+    r"(?:x-)?request-id|retry-after(?:-ms)?|x-should-retry|(?:x|anthropic)-ratelimit-[a-z0-9-]+",
+    re.IGNORECASE | re.ASCII,
 )
 _FORWARDED_PARAMETERS = frozenset(
     {"beta", "stream", "include", "include[]", "include_obfuscation", "limit", "order"}
@@ -62,25 +62,24 @@ def forwarded_query(query: bytes) -> str:
 
 
 class UpstreamReply:
-    def __init__(self, response: aiohttp.ClientResponse, upstream: Upstream, patience: float) -> None:
+    """Use it in a `with` block. Leaving that before the reply's end closes the connection."""
+
+    def __init__(self, response: aiohttp.ClientResponse, upstream: Upstream, watchdog: Watchdog) -> None:
         self.status = response.status
         self.is_stream = response.content_type == "text/event-stream"
-        headers = ((name.lower(), value) for name, value in response.headers.items())
-        self.headers = {name: value for name, value in headers if _RELAYED_HEADERS.fullmatch(name)}
-        self._response, self._upstream, self._patience = response, upstream, patience
-        self._loop = asyncio.get_running_loop()
-        self._waiting_since: float | None = None
-        self._alarm = self._loop.call_later(patience, self._check_silence)
+        self.headers = {
+            name.lower(): value
+            for name, value in response.headers.items()
+            if _RELAYED_HEADERS.fullmatch(name)
+        }
+        self._response, self._upstream, self._watchdog = response, upstream, watchdog
 
     async def read_some(self) -> bytes:
         """Whatever has arrived; empty at the end."""
-        self._waiting_since = self._loop.time()
         try:
-            return await self._response.content.readany()
+            return await self._watchdog.wait(self._response.content.readany(), _timed_out)
         except aiohttp.ClientError:
             raise GatewayError(502, "upstream_cut", "The provider's reply was cut off.") from None
-        finally:
-            self._waiting_since = None
 
     async def read(self) -> bytes:
         chunks, size = [], 0
@@ -89,6 +88,8 @@ class UpstreamReply:
             size += len(chunk)
             if size > MAX_REPLY_BYTES:
                 raise bad_reply(f"a reply of more than {MAX_REPLY_BYTES:,} bytes")
+            if self._response.content.at_eof():
+                break
         return b"".join(chunks)
 
     def without_key(self, data: bytes) -> bytes:
@@ -97,18 +98,12 @@ class UpstreamReply:
         # Keyless servers are given dummy keys such as "none", which are words of the reply too.
         return data.replace(key, b"[provider key]") if len(key) >= 12 else data
 
-    def close(self) -> None:
-        """Before the reply's end, this closes the connection."""
-        self._alarm.cancel()
-        self._response.release()
+    def __enter__(self) -> Self:
+        return self
 
-    def _check_silence(self) -> None:
-        # One timer that is looked at when it rings. aiohttp's own is set anew for every chunk.
-        silence = 0.0 if self._waiting_since is None else self._loop.time() - self._waiting_since
-        if silence < self._patience:
-            self._alarm = self._loop.call_later(self._patience - silence, self._check_silence)
-        else:
-            self._response.content.set_exception(_timed_out())
+    def __exit__(self, *_: object) -> None:
+        self._watchdog.stop()
+        self._response.release()
 
 
 class Transport:
@@ -124,13 +119,18 @@ class Transport:
             headers={"user-agent": "maskgate"},
         )
 
-    @asynccontextmanager
-    async def send(self, request: UpstreamRequest) -> AsyncIterator[UpstreamReply]:
-        with closing(UpstreamReply(await self._open(request), request.upstream, self._patience)) as reply:
-            metrics.UPSTREAM_REPLIES.labels(request.upstream.name, reply.status).inc()
-            if 300 <= reply.status < 400:
+    async def send(self, request: UpstreamRequest) -> UpstreamReply:
+        watchdog = Watchdog(self._patience)
+        try:
+            response = await watchdog.wait(self._open(request), _timed_out)
+            metrics.upstream_replies(request.upstream.name, response.status).inc()
+            if 300 <= response.status < 400:
+                response.release()
                 raise bad_reply("a redirect, which is not followed. Check its base URL")
-            yield reply
+        except BaseException:
+            watchdog.stop()
+            raise
+        return UpstreamReply(response, request.upstream, watchdog)
 
     async def aclose(self) -> None:
         await self._session.close()
@@ -148,15 +148,14 @@ class Transport:
         if body is not None:
             headers["content-type"] = "application/json"
         try:
-            async with asyncio.timeout(self._patience):
-                return await self._session.request(
-                    request.method,
-                    URL(url, encoded=True),
-                    headers=headers,
-                    data=io.BytesIO(body) if body and len(body) > _LONGEST_WRITE else body,
-                    allow_redirects=False,
-                    proxy=upstream.proxy,
-                )
+            return await self._session.request(
+                request.method,
+                URL(url, encoded=True),
+                headers=headers,
+                data=io.BytesIO(body) if body and len(body) > _LONGEST_WRITE else body,
+                allow_redirects=False,
+                proxy=upstream.proxy,
+            )
         except aiohttp.ConnectionTimeoutError:
             message = "The provider did not accept a connection in time (MASKGATE_UPSTREAM_CONNECT_TIMEOUT)."
             raise GatewayError(504, "upstream_timeout", message) from None

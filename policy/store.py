@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from flask import current_app
 from msgspec.structs import replace
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from core.database import db
 from core.problems import not_found
@@ -92,8 +92,8 @@ class _Recent:
     building: threading.Lock = field(default_factory=threading.Lock)
 
 
-def head() -> Head:
-    return Head(*db.session.connection().execute(_NEWEST).first() or ())
+def head(connection: Connection | None = None) -> Head:
+    return Head(*(connection or db.session.connection()).execute(_NEWEST).first() or ())
 
 
 def current() -> Snapshot:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import random
 import re
+import time
 from contextlib import suppress
 
 from flask import Flask
@@ -11,6 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from core.database import db
 from policy import store
 
 FEED_PATH = "/api/v1/policy"
@@ -127,9 +129,9 @@ class WaitForChange:
 
     async def _watch(self) -> None:
         # The database is the one place that sees the changes of every process and host.
-        while self._waiters and not self._released:
+        while self._is_needed():
             try:
-                head = await asyncio.to_thread(self._read_head)
+                head = await asyncio.to_thread(self._next_head)
             except SQLAlchemyError:
                 # Waking the waiters gets them the error. A 304 would vouch for an unchecked policy.
                 log.warning("The feed cannot read the newest revision.")
@@ -137,11 +139,21 @@ class WaitForChange:
             if head is None or head != self._seen:
                 self._seen = head
                 self._announce()
-            await asyncio.sleep(_WATCH_SECONDS)
+                await asyncio.sleep(_WATCH_SECONDS)
 
-    def _read_head(self) -> store.Head:
+    def _next_head(self) -> store.Head | None:
+        """Blocking, until the head moves or nobody waits. Every worker does this all day, so it is lean."""
         with self._flask_app.app_context():
-            return store.head()
+            engine = db.engine
+        while self._is_needed():
+            with engine.connect() as connection:
+                if (head := store.head(connection)) != self._seen:
+                    return head
+            time.sleep(_WATCH_SECONDS)
+        return self._seen
+
+    def _is_needed(self) -> bool:
+        return self._waiters > 0 and not self._released
 
     def _announce(self) -> None:
         self._deliveries = {}  # an answer that is under way may predate this revision

@@ -29,7 +29,7 @@ def litellm(provider: Provider) -> Iterator[Subject]:
 
 
 def row(work: str, target: str, ours: str, theirs: str, met: bool) -> tuple[str, ...]:
-    return work, target, ours, theirs, "met" if met else "NOT MET"
+    return work, target, ours, theirs, "" if not target else "met" if met else "NOT MET"
 
 
 async def measure(quick: bool) -> list[tuple[str, ...]]:
@@ -70,22 +70,21 @@ async def stream_rows(
     ours: Subject, chunks: int, seconds: int, peer_us: float, peer: workloads.Streams | None
 ) -> list[tuple[str, ...]]:
     us = await workloads.chunk_us(ours, chunks)
-    finished, lag, megabytes = await workloads.open_streams(ours, 1000, seconds)
-    theirs = (
-        (f"{peer.finished:,}", f"{peer.p99_lag:,.0f} ms", f"{peer.megabytes:.0f} MB") if peer else [""] * 3
-    )
-    measured, work = f"{us:.0f} µs (1/{peer_us / us:.1f})", "1,000 streams at 10 chunks/s"
+    streams = await workloads.open_streams(ours, 1000, seconds)
+
+    def stream_row(what: str, target: str, shown: str, met: bool) -> tuple[str, ...]:
+        theirs = shown.format(peer) if peer else ""
+        return row(f"1,000 streams at 10 chunks/s: {what}", target, shown.format(streams), theirs, met)
+
+    work, measured = "CPU per streamed chunk, restoring", f"{us:.0f} µs (1/{peer_us / us:.1f})"
     return [
-        row(
-            "CPU per streamed chunk, restoring",
-            "at most 1/6",
-            measured,
-            f"{peer_us:.0f} µs",
-            us * 6 <= peer_us,
-        ),
-        row(f"{work}: finished", "all", f"{finished:,}", theirs[0], finished == 1000),
-        row(f"{work}: p99 chunk lag", "under 100 ms", f"{lag:.0f} ms", theirs[1], lag < 100),
-        row(f"{work}: memory", "under 300 MB", f"{megabytes:.0f} MB", theirs[2], megabytes < 300),
+        row(work, "at most 1/6", measured, f"{peer_us:.0f} µs", us * 6 <= peer_us),
+        stream_row("finished", "all", "{0.finished:,}", streams.finished == 1000),
+        # Lag and memory would look better for a server that kept some of the callers waiting.
+        stream_row("open at once", "all", "{0.most_open:,}", streams.most_open == 1000),
+        stream_row("p99 wait for the first chunk", "", "{0.p99_wait:,.0f} ms", True),
+        stream_row("p99 chunk lag", "under 100 ms", "{0.p99_lag:,.0f} ms", streams.p99_lag < 100),
+        stream_row("memory", "under 300 MB", "{0.megabytes:.0f} MB", streams.megabytes < 300),
     ]
 
 

@@ -90,11 +90,15 @@ class Results:
     finished: int = 0  # with status 200 and, for a stream, its last event
     restored: int = 0
     lags: list[float] = field(default_factory=list)  # milliseconds from the provider to the caller
+    waits: list[float] = field(default_factory=list)  # milliseconds from connecting to the first chunk
+    open_now: int = 0
+    most_open: int = 0
 
 
 class _Calling(asyncio.Protocol):
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: Results, began: int) -> None:
         self._results, self._parser = results, httptools.HttpResponseParser(self)
+        self._began = began
         self.answered = asyncio.Event()
         self._last = b""
         self._restored = False
@@ -107,13 +111,19 @@ class _Calling(asyncio.Protocol):
 
     def on_body(self, body: bytes) -> None:
         now = time.perf_counter_ns()
-        self._results.lags += ((now - int(sent)) / 1e6 for sent in _STAMP.findall(body))
+        results = self._results
+        if not self._last:
+            results.waits.append((now - self._began) / 1e6)
+            results.open_now += 1
+            results.most_open = max(results.most_open, results.open_now)
+        results.lags += ((now - int(sent)) / 1e6 for sent in _STAMP.findall(body))
         self._last, self._restored = body, self._restored or b"@example." in body
 
     def on_message_complete(self) -> None:
         is_complete = b"[DONE]" in self._last or not self._last.startswith(b"data:")
         self._results.finished += self._parser.get_status_code() == 200 and is_complete
         self._results.restored += self._restored
+        self._results.open_now -= 1
         self._restored = False
         self.answered.set()
 
@@ -131,8 +141,8 @@ async def send(port: int, requests: Iterable[bytes], callers: int, results: Resu
     async def caller(delay: float) -> None:
         await asyncio.sleep(delay)
         with suppress(ConnectionError):
-            loop = asyncio.get_running_loop()
-            transport, protocol = await loop.create_connection(lambda: _Calling(results), HOST, port)
+            loop, began = asyncio.get_running_loop(), time.perf_counter_ns()
+            transport, protocol = await loop.create_connection(lambda: _Calling(results, began), HOST, port)
             try:
                 while not transport.is_closing() and (data := next(waiting, None)):
                     protocol.answered.clear()

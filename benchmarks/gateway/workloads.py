@@ -39,7 +39,9 @@ class Subject:
 
 class Streams(NamedTuple):
     finished: int
+    most_open: int
     p99_lag: float
+    p99_wait: float
     megabytes: float
 
 
@@ -70,7 +72,7 @@ async def open_streams(subject: Subject, count: int, seconds: int) -> Streams:
                 peak = max(peak, await asyncio.to_thread(subject.server.megabytes))
                 await asyncio.wait([sending], timeout=1)
     sending.cancel()
-    return Streams(results.finished, _p99(results.lags), peak)
+    return Streams(results.finished, results.most_open, _p99(results.lags), _p99(results.waits), peak)
 
 
 async def turn_40_ms(subject: Subject, conversations: int) -> tuple[float, float]:

@@ -30,8 +30,15 @@ class Destination:
         self.base_url = base_url.rstrip("/")
         self.routes = tuple(routes)
         self._patterns = [_route_pattern(base_path.rstrip("/"), route) for route in self.routes]
+        # The usual requests are judged once, and not at every call.
+        self._plain_requests: set[tuple[str, str]] = set()
+        for method, _, path in (route.partition(" ") for route in self.routes):
+            if self.approves(method, url := self.base_url + path):
+                self._plain_requests.add((method, url))
 
     def approves(self, method: str, url: str) -> bool:
+        if (method, url) in self._plain_requests:
+            return True
         target = _split(url)
         if target is None:
             return False

@@ -16,7 +16,7 @@ from maskgate.json_text import Leaf, json_leaves, whole
 from maskgate.passages import Piece
 from maskgate.restorer import Substitution
 from maskgate.spans import REPLY_RULE, Span
-from maskgate.stores.base import MapStore, Memo, all_of, finished
+from maskgate.stores.base import MapStore, Memo, pending
 
 
 def _digest(*parts: str | bytes) -> bytes:
@@ -121,20 +121,28 @@ class History:
         shapes = {shape[0]: placeholders.meant(shape) for shape in placeholders.spellings(received)}
         self._unsaved[_reply_key(leaves)] = Memo(self._fingerprint, tuple(spans), tuple(shapes.items()))
 
-    def save(self) -> Future[None]:
+    def save(self, *, urgent: bool = True) -> Future[None]:
         unsaved, self._unsaved = self._unsaved, {}
-        return self._store.remember(self._scope, unsaved)
+        return self._store.remember(self._scope, unsaved, urgent=urgent)
 
     def save_after(self, recorded: Future[None]) -> Future[None]:
         """Save once `recorded` has succeeded. Nobody waits for it: it shares the next commit."""
         unsaved, self._unsaved = self._unsaved, {}
+        if not unsaved:
+            return recorded
+        handed_over = pending()
 
         def save(done: Future[None]) -> None:
-            if done.exception() is None:
+            try:
+                done.result()
                 self._store.remember(self._scope, unsaved, urgent=False)
+            except Exception as error:
+                handed_over.set_exception(error)
+            else:
+                handed_over.set_result(None)
 
         recorded.add_done_callback(save)
-        return all_of(recorded, finished())  # done only after that callback
+        return handed_over
 
     def _recall(self, keys: Sequence[bytes]) -> Mapping[bytes, Memo]:
         return self._store.recall(self._scope, keys, self._fingerprint) if keys else {}

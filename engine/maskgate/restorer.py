@@ -3,7 +3,7 @@
 import re
 import sys
 from bisect import bisect_left
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -40,7 +40,7 @@ class Restorer:
         allowance: ReplyAllowance | None = None,
     ) -> None:
         self.json = json
-        self.outcomes: Counter[tuple[str, Withheld | None]] = Counter()
+        self.outcomes: defaultdict[tuple[str, Withheld | None], int] = defaultdict(int)
         self.unknown = 0
         self.substitutions: list[Substitution] = []
         self._current_map, self._types, self._withholds = current_map, entity_types, withholds

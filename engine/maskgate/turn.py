@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import partial
@@ -26,7 +26,7 @@ from maskgate.stores.base import all_of, finished
 if TYPE_CHECKING:
     from maskgate.conversation import Conversation
 
-_Tally = Counter[tuple[str, str | None, Withheld | None]]
+_Tally = defaultdict[tuple[str, str | None, Withheld | None], int]
 _LONGEST_NAME = 200
 
 
@@ -53,7 +53,7 @@ class Turn:
         self._history: History | None = None
         self._rejected = False
         self._restorers: list[tuple[Restorer, str | None]] = []
-        self._tally: _Tally = Counter()
+        self._tally: _Tally = defaultdict(int)
         self._unknown = 0
         # An application that answers to no service may mask and restore as much as its map holds.
         audited = self._authority.audited
@@ -142,20 +142,14 @@ class Turn:
 
     def record_restores(self) -> Future[None]:
         """Report what was restored or withheld since the last report, if anything was."""
-        tally, unknown = self._tally, self._unknown
-        self._tally, self._unknown = Counter(), 0
-        for restorer, tool in self._restorers:
-            for (entity_type, withheld), count in restorer.outcomes.items():
-                tally[entity_type, tool, withheld] += count
-            unknown += restorer.unknown
-            restorer.outcomes.clear()
-            restorer.unknown = 0
-        if not tally and not unknown:
+        if not self._collect_outcomes():
             return finished()
         restores = tuple(
             Restore(entity_type=entity_type, count=count, tool=_as_name(tool), withheld=withheld)
-            for (entity_type, tool, withheld), count in tally.items()
+            for (entity_type, tool, withheld), count in self._tally.items()
         )
+        self._tally.clear()
+        unknown, self._unknown = self._unknown, 0
         return self._report("replied", restores=restores, unknown=unknown)
 
     def record_reply(self) -> Future[None]:
@@ -166,7 +160,19 @@ class Turn:
         for restorer, _ in self._restorers:
             if text := restorer.text:
                 history.note_reply(text, restorer.substitutions, json=restorer.json)
-        return all_of(history.save(), self.record_restores())
+        # When a report follows, that starts the commit, and one serves for both.
+        report_follows = self._authority.audited and self._collect_outcomes()
+        return all_of(history.save(urgent=not report_follows), self.record_restores())
+
+    def _collect_outcomes(self) -> bool:
+        """Add what the restorers did to the tally. True if there is anything to report."""
+        for restorer, tool in self._restorers:
+            for (entity_type, withheld), count in restorer.outcomes.items():
+                self._tally[entity_type, tool, withheld] += count
+            self._unknown += restorer.unknown
+            restorer.outcomes.clear()
+            restorer.unknown = 0
+        return bool(self._tally or self._unknown)
 
     def _inspect(self, passages: Sequence[Passage], pii_map: PiiMap) -> list[Piece]:
         json_text.check_size([passage.text for passage in passages if passage.may_be_json])
@@ -256,7 +262,7 @@ class Turn:
             unscanned=() if is_reply else tuple(dict.fromkeys(self.unscanned)),
             restores=restores,
             unknown_placeholders=unknown,
-            unmask_source=self._authority.restoring_barred() or self.rules.ladder.unmask(now).source,
+            unmask_source=self._authority.restoring_barred() or self.rules.unmask(now).source,
         )
         return self._authority.report(event)
 

@@ -12,7 +12,7 @@ def _by_the_standard(wire: bytes) -> list[Frame]:
     for line in wire.replace(b"\r\n", b"\n").split(b"\n")[:-1]:
         field, colon, value = line.partition(b":")
         if not line:
-            frames.append(Frame(name, b"\n".join(data)))
+            frames.append((name, b"\n".join(data)))
             name, data = b"", []
         elif field == b"data" and colon:
             data.append(value.removeprefix(b" "))
@@ -25,4 +25,4 @@ def check(choices: Choices) -> None:
     wire, reader = b"".join(choices.several(_PARTS + _LINE_ENDS, 40)), FrameReader()
     frames = [frame for read in choices.split(wire) for frame in reader.feed(read)]
     expected = _by_the_standard(wire)
-    assert [frame for frame in frames if frame.data] == [frame for frame in expected if frame.data], wire
+    assert [frame for frame in frames if frame[1]] == [frame for frame in expected if frame[1]], wire

@@ -52,7 +52,9 @@ async def throwaway_gateway(
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         # The lifespan is entered here, so that a failure to start reaches the user as itself.
         server = uvicorn.Server(
-            uvicorn.Config(app, lifespan="off", ws="none", log_config=None, access_log=False)
+            uvicorn.Config(
+                app, interface="asgi3", lifespan="off", ws="none", log_config=None, access_log=False
+            )
         )
         url, headers = f"http://{HOST}:{listener.getsockname()[1]}", {"authorization": f"Bearer {secret}"}
         async with app.lifespan_context(app), aiohttp.ClientSession(url, headers=headers) as session:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
-from gateway.formats.format import Channel, Format, Link, Piece, Stream
+from gateway.formats.format import Annotations, Channel, Ending, Format, Link, Part, Piece, Stream
 from gateway.formats.openai_parts import COMMON, GRAMMAR, JSON_FORMATS, JSON_SCHEMA, LOCATION, MODE
 from gateway.schema import (
     ANSWER,
@@ -124,35 +124,38 @@ REPLY = Shape({"choices": Shape({"message": MESSAGE.variants["assistant"]}), "me
 _TEXTS = {"content": ANSWER, "refusal": TEXT, "reasoning": TEXT, "reasoning_content": TEXT}
 
 
-def _pieces(event: Json, notes: dict[Hashable, str]) -> Iterator[Piece]:
+def _parts(event: Json, notes: dict[Hashable, str]) -> Iterator[Part]:
     for choice in objects(event.get("choices")):
         index, delta = choice.get("index"), choice.get("delta")
-        if not isinstance(delta, dict):
-            continue
-        for field in delta:
+        for field, value in delta.items() if isinstance(delta, dict) else ():
             if field in _TEXTS:
-                yield Piece((index, field), delta, field, _TEXTS[field])
-        if isinstance(audio := delta.get("audio"), dict):
-            yield Piece((index, "audio"), audio, "transcript", TEXT)
-        if isinstance(legacy := delta.get("function_call"), dict):
-            yield _call_piece((index, "function_call"), legacy, "arguments", JSON, notes)
-        for call in objects(delta.get("tool_calls")):
-            # Some servers give every call the same index, so a new id starts a new channel.
-            place = (index, "tool_calls", call.get("index"))
-            notes[place] = call.get("id") or notes.get(place, "")
-            for kind, field, leaf in (("function", "arguments", JSON), ("custom", "input", TEXT)):
-                if isinstance(call.get(kind), dict):
-                    yield _call_piece((*place, notes[place], kind, field), call[kind], field, leaf, notes)
+                yield Piece((index, field), choice["delta"], field, _TEXTS[field])
+            elif field == "tool_calls":
+                yield from _tool_call_pieces(index, value, notes)
+            elif field == "annotations" and value:
+                yield Annotations((index, "content"), value)
+            elif field == "audio" and isinstance(value, dict):
+                yield Piece((index, field), value, "transcript", TEXT)
+            elif field == "function_call" and isinstance(value, dict):
+                yield _call_piece((index, field), value, "arguments", JSON, notes)
+        if choice.get("finish_reason"):
+            yield Ending((index,))
+
+
+def _tool_call_pieces(choice: Hashable, calls: object, notes: dict[Hashable, str]) -> Iterator[Piece]:
+    for call in objects(calls):
+        # Some servers give every call the same index, so a new id starts a new channel.
+        place = (choice, "tool_calls", call.get("index"))
+        notes[place] = call.get("id") or notes.get(place, "")
+        for kind, field, leaf in (("function", "arguments", JSON), ("custom", "input", TEXT)):
+            if isinstance(call.get(kind), dict):
+                yield _call_piece((*place, notes[place], kind, field), call[kind], field, leaf, notes)
 
 
 def _call_piece(channel: Channel, call: Json, field: str, leaf: Leaf, notes: dict[Hashable, str]) -> Piece:
     name, fragment = notes.get(channel, ""), call.get("name") or ""
     notes[channel] = name if fragment == name else name + fragment
     return Piece(channel, call, field, leaf, tool_name(notes[channel]))
-
-
-def _closes(event: Json) -> list[Channel]:
-    return [(choice.get("index"),) for choice in objects(event.get("choices")) if choice.get("finish_reason")]
 
 
 def _carrier(latest: Json, channel: Channel, text: str) -> Json:
@@ -168,12 +171,6 @@ def _carrier(latest: Json, channel: Channel, text: str) -> Json:
             delta = {channel[1]: text}
     shell = {key: latest[key] for key in ("id", "object", "created", "model") if key in latest}
     return shell | {"choices": [{"index": channel[0], "delta": delta, "finish_reason": None}]}
-
-
-def _annotations(event: Json) -> Iterator[tuple[Channel, object]]:
-    for choice in objects(event.get("choices")):
-        if annotations := dig(choice, "delta", "annotations"):
-            yield (choice.get("index"), "content"), annotations
 
 
 def _links(request: Json) -> Iterator[Link]:
@@ -196,11 +193,9 @@ CHAT = Format(
     request=REQUEST,
     reply=REPLY,
     stream=Stream(
-        pieces=_pieces,
-        closes=_closes,
+        parts=_parts,
         carrier=_carrier,
         shape=Shape({"choices": Shape({"delta": Shape({"annotations": ANNOTATION})})}),
-        annotations=_annotations,
     ),
     history="messages",
     wants_json=lambda body: dig(body, "response_format", "type") in JSON_FORMATS,

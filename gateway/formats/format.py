@@ -5,6 +5,8 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from gateway.schema import Json, Leaf, Shape
 
 Dialect = Literal["openai", "anthropic"]
@@ -12,7 +14,7 @@ Author = Literal["model", "system", "user"]
 Channel = tuple[Hashable, ...]  # names one text that arrives in pieces
 
 
-class Piece(NamedTuple):
+class Piece(Struct, frozen=True):
     """A fragment of a channel, at `holder[field]` in an event. Without a channel, it is a whole text."""
 
     channel: Channel | None
@@ -20,6 +22,22 @@ class Piece(NamedTuple):
     field: str
     leaf: Leaf
     tool: str | None = None
+
+
+class Ending(Struct, frozen=True):
+    """The event ends every channel that starts like this."""
+
+    prefix: Channel
+
+
+class Annotations(Struct, frozen=True):
+    """They arrive apart from the text that they point into."""
+
+    channel: Channel
+    listed: object
+
+
+Part = Piece | Ending | Annotations
 
 
 class Link(NamedTuple):
@@ -35,14 +53,11 @@ class Link(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Stream:
     # The second argument is the stream's own notebook, for tool names that arrive before their arguments.
-    pieces: Callable[[Json, dict[Hashable, str]], Iterable[Piece]]
-    closes: Callable[[Json], Iterable[Channel]]  # prefixes of the channels that an event ends
+    parts: Callable[[Json, dict[Hashable, str]], Iterable[Part]]
     carrier: Callable[[Json, Channel, str], Json]  # an event for held-back text, given the channel's latest
     shape: Shape  # the texts that an event holds whole
     last_events: frozenset[str] = frozenset()  # by `type`; without any, the stream ends with `[DONE]`
     repeats_text: bool = False
-    # Annotations that arrive apart from their text, each with the channel that it points into.
-    annotations: Callable[[Json], Iterable[tuple[Channel, object]]] = lambda event: ()
 
 
 def author_by_role(entry: Json) -> Author:

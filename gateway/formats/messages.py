@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
-from gateway.formats.format import Channel, Format, Link, Piece, Stream, content_id
+from gateway.formats.format import Channel, Ending, Format, Link, Part, Piece, Stream, content_id
 from gateway.formats.message_blocks import BLOCK, CACHE_CONTROL, CITATION, TOOL
 from gateway.schema import ANSWER, IDENTIFIER, JSON, OBJECT, PROTOCOL, TEXT, Json, Rule, Shape, dig, objects
 from gateway.walker import tool_name
@@ -50,16 +50,18 @@ _ENDING: dict[str, Rule] = {"stop_sequence": TEXT, "stop_details": Shape({"expla
 MESSAGE = Shape({"content incomplete_content": BLOCK, **_ENDING})
 
 
-def _pieces(event: Json, tools: dict[Hashable, str]) -> Iterator[Piece]:
-    index, delta = event.get("index"), dig(event, "delta")
-    if name := dig(event, "content_block", "name"):
+def _parts(event: Json, tools: dict[Hashable, str]) -> Iterator[Part]:
+    index, delta = event.get("index"), event.get("delta")
+    if "content_block" in event and (name := dig(event, "content_block", "name")):
         tools[index] = name
-    match delta:
-        case {"type": "text_delta"}:
-            yield Piece((index, "text_delta", "text"), delta, "text", ANSWER)
-        case {"type": "input_json_delta"}:
-            channel = (index, "input_json_delta", "partial_json")
-            yield Piece(channel, delta, "partial_json", JSON, tool_name(tools.get(index)))
+    if isinstance(delta, dict):
+        if (kind := delta.get("type")) == "text_delta":
+            yield Piece((index, kind, "text"), delta, "text", ANSWER)
+        elif kind == "input_json_delta":
+            tool = tool_name(tools.get(index))
+            yield Piece((index, kind, "partial_json"), delta, "partial_json", JSON, tool)
+    if event.get("type") == "content_block_stop":
+        yield Ending((index,))
 
 
 def _carrier(latest: Json, channel: Channel, text: str) -> Json:
@@ -114,8 +116,7 @@ MESSAGES = Format(
     request=REQUEST,
     reply=MESSAGE,
     stream=Stream(
-        pieces=_pieces,
-        closes=lambda event: [(event.get("index"),)] if event.get("type") == "content_block_stop" else [],
+        parts=_parts,
         carrier=_carrier,
         shape=Shape(
             {"message": MESSAGE, "content_block": BLOCK, "delta": Shape({"citation": CITATION, **_ENDING})}

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from gateway.formats import response_items as items
-from gateway.formats.format import Channel, Format, Link, Piece, Stream, content_id
+from gateway.formats.format import Annotations, Channel, Ending, Format, Link, Part, Piece, Stream, content_id
 from gateway.formats.openai_parts import COMMON, JSON_FORMATS
 from gateway.formats.response_items import ITEM, PART, TOOL
 from gateway.schema import ANSWER, JSON, OBJECT, PROTOCOL, TEXT, Json, Leaf, Shape, dig, objects
@@ -52,13 +52,17 @@ def _channel(event: Json, kind: str) -> Channel:
     return event.get("output_index"), kind, event.get(_DELTAS[kind][1])
 
 
-def _pieces(event: Json, tools: dict[Hashable, str]) -> Iterator[Piece]:
+def _parts(event: Json, tools: dict[Hashable, str]) -> Iterator[Part]:
     kind, _, stage = str(event.get("type")).rpartition(".")
     index = event.get("output_index")
     if kind == "response.output_item" and isinstance(item := event.get("item"), dict):
         shape = ITEM.rule_for(item)
         if isinstance(shape, Shape) and shape.tool is not None:
             tools[index] = tool_name(shape.tool(item))
+    if "annotation" in event:
+        yield Annotations(_channel(event, "response.output_text"), [event["annotation"]])
+    if stage == "done":
+        yield Ending(_channel(event, kind) if kind in _DELTAS else (index,))
     if kind not in _DELTAS:
         return
     leaf, channel = _DELTAS[kind][0], _channel(event, kind)
@@ -73,22 +77,10 @@ def _pieces(event: Json, tools: dict[Hashable, str]) -> Iterator[Piece]:
         yield Piece(channel, event, "delta", leaf, tool)
 
 
-def _closes(event: Json) -> list[Channel]:
-    kind, _, stage = str(event.get("type")).rpartition(".")
-    if stage != "done":
-        return []
-    return [_channel(event, kind) if kind in _DELTAS else (event.get("output_index"),)]
-
-
 def _carrier(latest: Json, channel: Channel, text: str) -> Json:
     # It repeats a sequence number: a new one would shift those by which a stream is resumed.
     delta = {channel[-1]: text} if isinstance(latest["delta"], dict) else text
     return latest | {"delta": delta} | ({"logprobs": []} if "logprobs" in latest else {})
-
-
-def _annotations(event: Json) -> Iterator[tuple[Channel, object]]:
-    if "annotation" in event:
-        yield _channel(event, "response.output_text"), [event["annotation"]]
 
 
 def _summaries(listed: object) -> Iterator[str]:
@@ -125,8 +117,7 @@ RESPONSES = Format(
     request=REQUEST,
     reply=RESPONSE,
     stream=Stream(
-        pieces=_pieces,
-        closes=_closes,
+        parts=_parts,
         carrier=_carrier,
         shape=Shape(
             {
@@ -139,7 +130,6 @@ RESPONSES = Format(
         ),
         last_events=frozenset({"response.completed", "response.incomplete", "response.failed", "error"}),
         repeats_text=True,
-        annotations=_annotations,
     ),
     history="input",
     author=items.author,

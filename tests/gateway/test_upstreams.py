@@ -118,8 +118,8 @@ def test_the_transport_sends_the_key_only_to_known_routes(provider, method, path
 
     async def send():
         request = UpstreamRequest(Upstreams(settings).serving("openai", "m"), method, path, {})
-        async with aclosing(Transport(settings)) as transport, transport.send(request):
-            pass
+        async with aclosing(Transport(settings)) as transport:
+            await transport.send(request)
 
     with pytest.raises(GatewayError, match="known routes"):
         asyncio.run(send())

@@ -9,6 +9,8 @@ from maskgate.client.service import Service
 from maskgate.errors import MaskgateError, ServiceUnreachable
 
 _LINGER_SECONDS = 0.25  # ingest costs about the same for one event as for a hundred
+_BUSY_LINGER_SECONDS = 1.0
+_BUSY_EVENTS = 20  # in one shipment
 _IDLE_SECONDS = 2.0
 _BACKLOG = 500
 _REFUSALS = frozenset({400, 403, 404, 409, 413, 422})  # about the batch, so that a retry would not help
@@ -24,6 +26,7 @@ class Shipper:
         self._stopped = threading.Event()
         self._sending = threading.Lock()
         self._errors_in_a_row = 0
+        self._is_busy = False
         self._problem: str | None = None
         self._thread = threading.Thread(target=self._run, name="maskgate-shipper", daemon=True)
         self._thread.start()
@@ -37,6 +40,7 @@ class Shipper:
         try:
             with self._sending:
                 while batch := self._outbox.next_batch():
+                    self._is_busy = len(batch) >= _BUSY_EVENTS
                     self._send(batch)
                     if not to_the_last and len(batch) < _BACKLOG and self._new.is_set():
                         break  # more is arriving: let it gather
@@ -58,7 +62,8 @@ class Shipper:
     def _run(self) -> None:
         while not self._stopped.is_set():
             self._new.wait(_IDLE_SECONDS)
-            self._stopped.wait(_LINGER_SECONDS if self._problem is None else 1)
+            self._stopped.wait(_BUSY_LINGER_SECONDS if self._is_busy or self._problem else _LINGER_SECONDS)
+            self._is_busy = False
             self._new.clear()
             self.drain(to_the_last=False)
         self.drain()

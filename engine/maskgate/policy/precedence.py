@@ -98,6 +98,10 @@ class Ladder:
         groups = {name: policy.groups[name] for name in own.groups if name in policy.groups}
         return cls(own, groups, policy.global_, policy.stopped)
 
+    @property
+    def levels(self) -> tuple[Level, ...]:
+        return self.tenant, *self.groups.values(), self.global_
+
     def unmask(self, now: datetime) -> Decision[bool]:
         if self.stopped:
             return Decision(False, "stopped")
@@ -119,8 +123,7 @@ class Ladder:
 
     def filtered_types(self) -> list[str]:
         """The types that have a row on some level."""
-        levels = (self.tenant, *self.groups.values(), self.global_)
-        return sorted({entity_type for level in levels for entity_type in level.filters})
+        return sorted({entity_type for level in self.levels for entity_type in level.filters})
 
     def filter(self, entity_type: str) -> EffectiveFilter:
         return EffectiveFilter(**{name: self.filter_field(entity_type, name).value for name in FILTER_FIELDS})

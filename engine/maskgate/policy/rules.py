@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 
 from maskgate.detection.catalogue import CATALOGUE
@@ -11,7 +11,7 @@ from maskgate.detection.custom import CustomType
 from maskgate.detection.scanner import Scanner
 from maskgate.events import Withheld
 from maskgate.findings import Detector
-from maskgate.policy.precedence import EffectiveFilter, Ladder, default_action, is_granted
+from maskgate.policy.precedence import Decision, EffectiveFilter, Ladder, default_action, is_granted
 from maskgate.sharing import shared
 
 _Rows = tuple[tuple[str, EffectiveFilter], ...]
@@ -76,6 +76,11 @@ class Rules:
         self.uninspectable = ladder.uninspectable().value
         limit = ladder.rate_limit()
         self.rate_limit = None if limit is None else limit.value
+        is_timed = any(level.unmask_until is not None for level in ladder.levels)
+        self._lasting_unmask = None if is_timed else ladder.unmask(datetime.now(UTC))
+
+    def unmask(self, now: datetime) -> Decision[bool]:
+        return self._lasting_unmask or self.ladder.unmask(now)
 
     def withholds(self, entity_type: str, tool: str | None, trusted: bool, now: datetime) -> Withheld | None:
         """Why a value of this type must stay masked, if it must.
@@ -83,7 +88,7 @@ class Rules:
         A `trusted` tool runs inside the library, where its result is masked again. Any other tool's
         arguments can be read by the caller, so its grant counts only while unmasking is on.
         """
-        if self.ladder.stopped or not ((trusted and tool is not None) or self.ladder.unmask(now).value):
+        if self.ladder.stopped or not ((trusted and tool is not None) or self.unmask(now).value):
             return "unmask_off"
         if not self.filters[entity_type].restorable:
             return "not_restorable"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import NamedTuple, Protocol
 
 from maskgate.pii_map import Addition, Entry, PiiMap
@@ -73,6 +74,7 @@ def pending() -> Future[None]:
     return future
 
 
+@cache
 def finished() -> Future[None]:
     future = pending()
     future.set_result(None)
@@ -81,6 +83,8 @@ def finished() -> Future[None]:
 
 def all_of(first: Future[None], second: Future[None]) -> Future[None]:
     """Done when both are, with the first error if there is one."""
+    if first is second or first is finished():
+        return second
     both = pending()
 
     def settle(_: Future[None]) -> None:

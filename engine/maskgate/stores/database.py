@@ -40,6 +40,8 @@ class Database:
         )
         self._compiled: dict[Insert, str] = {}
         self._create_tables()
+        # The writer keeps its connection to SQLite, and with it the pages that it last wrote.
+        self._kept = self._engine.raw_connection() if self.is_sqlite else None
         self.writer = Writer(self._insert_all)
 
     @contextmanager
@@ -74,18 +76,30 @@ class Database:
 
     def close(self) -> None:
         self.writer.close()
+        if self._kept is not None:
+            self._kept.close()
         self._engine.dispose()
 
     def _insert_all(self, rows_by_statement: Mapping[Insert, Sequence[Row]]) -> None:
         """Straight through the driver: every request waits for this, and Core would double its cost."""
-        with self._one_writer, _failing_closed(), closing(self._engine.raw_connection()) as connection:
+        if self._kept is not None:
+            with self._one_writer:
+                self._commit(self._kept.driver_connection, rows_by_statement)
+            return
+        with _failing_closed(), closing(self._engine.raw_connection()) as connection:
+            self._commit(connection, rows_by_statement)
+
+    def _commit(self, connection: Any, rows_by_statement: Mapping[Insert, Sequence[Row]]) -> None:
+        try:
             for statement, rows in rows_by_statement.items():
                 if statement not in self._compiled:
-                    self._compiled[statement] = str(
-                        statement.compile(self._engine, column_keys=list(rows[0]))
-                    )
+                    compiled = statement.compile(self._engine, column_keys=list(rows[0]))
+                    self._compiled[statement] = str(compiled)
                 connection.cursor().executemany(self._compiled[statement], rows)
             connection.commit()
+        except BaseException:
+            connection.rollback()
+            raise
 
     def _create_tables(self) -> None:
         with self.transaction() as connection:

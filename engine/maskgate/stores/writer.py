@@ -2,10 +2,8 @@
 
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from typing import NamedTuple
 
 from sqlalchemy import Insert
 
@@ -18,68 +16,70 @@ _GATHER = 0.003  # seconds between commits under load, when one commit can serve
 Row = Mapping[str, object]
 
 
-class _Write(NamedTuple):
-    statement: Insert
-    rows: Sequence[Row]
-    urgent: bool
-    done: Future[None]
+class _Commit:
+    """The writes that go to disk together."""
+
+    def __init__(self) -> None:
+        self.rows: dict[Insert, list[Row]] = {}
+        self.urgent_writes = 0
+        self.done = pending()
 
 
 class Writer:
     def __init__(self, insert_all: Callable[[Mapping[Insert, Sequence[Row]]], None]) -> None:
         self._insert_all = insert_all
-        self._changed = threading.Condition()
-        self._waiting: list[_Write] = []
-        self._urgent = self._closed = False
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
+        self._next: _Commit | None = None
+        self._closed = False
         self._thread = threading.Thread(target=self._run, name="maskgate-writer", daemon=True)
         self._thread.start()
 
     def submit(self, statement: Insert, rows: Sequence[Row], *, urgent: bool = True) -> Future[None]:
         """The future is done once the rows, and all that were submitted before, are on disk."""
-        done = pending()
-        with self._changed:
+        with self._lock:
             if self._closed:
-                done.set_exception(StoreFailed("The gateway store is closed."))
-                return done
-            self._waiting.append(_Write(statement, rows, urgent, done))
-            self._urgent |= urgent
-            self._changed.notify()
-        return done
+                refused = pending()
+                refused.set_exception(StoreFailed("The gateway store is closed."))
+                return refused
+            if self._next is None or (urgent and not self._next.urgent_writes):
+                self._changed.notify()
+            commit = self._next = self._next or _Commit()
+            if rows:
+                commit.rows.setdefault(statement, []).extend(rows)
+            commit.urgent_writes += urgent
+            return commit.done
 
     def close(self) -> None:
-        with self._changed:
+        with self._lock:
             self._closed = True
             self._changed.notify()
         self._thread.join()
 
     def _run(self) -> None:
-        while writes := self._take():
-            others_wait = sum(write.urgent for write in writes) > 1
+        while commit := self._take():
+            others_wait = commit.urgent_writes > 1
             try:
-                self._commit(writes)
-                others_wait |= self._urgent
+                self._insert_all(commit.rows)
             except Exception as error:
-                failure = error if isinstance(error, StoreFailed) else _failure(error)
-                for write in writes:
-                    write.done.set_exception(failure)
+                commit.done.set_exception(error if isinstance(error, StoreFailed) else _failure(error))
             else:
-                for write in writes:
-                    write.done.set_result(None)
+                others_wait |= self._is_due()
+                commit.done.set_result(None)
             if others_wait:
                 time.sleep(_GATHER)
 
-    def _take(self) -> list[_Write]:
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._closed)
-            self._changed.wait_for(lambda: self._urgent or self._closed, _PATIENCE)
-            writes, self._waiting, self._urgent = self._waiting, [], False
-            return writes
+    def _take(self) -> _Commit | None:
+        with self._lock:
+            while self._next is None and not self._closed:
+                self._changed.wait()
+            if not self._is_due():
+                self._changed.wait(_PATIENCE)
+            commit, self._next = self._next, None
+            return commit
 
-    def _commit(self, writes: list[_Write]) -> None:
-        rows_by_statement: dict[Insert, list[Row]] = defaultdict(list)
-        for write in writes:
-            rows_by_statement[write.statement] += write.rows
-        self._insert_all({statement: rows for statement, rows in rows_by_statement.items() if rows})
+    def _is_due(self) -> bool:
+        return self._closed or (self._next is not None and self._next.urgent_writes > 0)
 
 
 def _failure(error: Exception) -> StoreFailed:
