@@ -14,8 +14,8 @@ T = TypeVar("T")
 
 LARGE_BYTES = 64 * 1024
 # Work that takes longer is waiting for something, and the next may start beside it.
-_ALONE_SECONDS = {"local": 0.010, "remote": 0.001}
-_BEHIND_SECONDS = 0.003  # a round of the event loop that takes this long has a backlog of chunks
+_ALONE_SECONDS = {"local": 0.05, "remote": 0.001}
+_BEHIND_SECONDS = 0.01  # a round of the event loop that takes this long has a backlog of chunks
 _LONGEST_YIELD_SECONDS = 0.03
 
 
@@ -42,8 +42,10 @@ class _Job(Generic[T]):
     """Work, and the write that it begins. The loop is woken once for both."""
 
     def __init__(self, work: Callable[[], tuple[T, Future[None]]]) -> None:
+        self.is_running = True
         self._work = work
         self._settled = _Signal()
+        self._next_in_line: _Signal | None = None
         self._outcome: tuple[T, Future[None]] | BaseException
 
     def run(self) -> None:
@@ -51,7 +53,18 @@ class _Job(Generic[T]):
             self._outcome = _, write = self._work()
         except BaseException as error:
             self._outcome, write = error, finished()
+        del self._work  # a job is remembered until the next, and its request must not be
+        self.is_running = False
+        if self._next_in_line is not None:
+            self._next_in_line.give()
         write.add_done_callback(self._settled.give)
+
+    async def ended(self, within: float) -> None:
+        signal = self._next_in_line = _Signal()
+        if self.is_running:  # or it ended before it could see the signal
+            alarm = signal.get_loop().call_later(within, signal.give)
+            await signal
+            alarm.cancel()
 
     async def result(self) -> T:
         await self._settled
@@ -74,9 +87,8 @@ class Threads:
         self._alone_seconds = _ALONE_SECONDS["remote" if remote_store else "local"]
         self._door = asyncio.Lock()
         self._lane: SimpleQueue[_Job[Any] | None] = SimpleQueue()
-        self._lane_is_busy = False
-        self._lane_alone_until = 0.0
-        self._next_in_line: _Signal | None = None
+        self._in_lane: _Job[Any] | None = None
+        self._latest: _Job[Any] | None = None
         self._lane_thread = threading.Thread(target=self._serve_lane, name="maskgate-small", daemon=True)
         self._lane_thread.start()
         self._beside = ThreadPoolExecutor(8, "maskgate-beside")
@@ -102,32 +114,19 @@ class Threads:
 
     async def _start_in_turn(self, job: _Job[T]) -> None:
         async with self._door:
-            if self._lane_is_busy and (seconds := self._lane_alone_until - time.monotonic()) > 0:
-                await self._wait_for_lane(seconds)
+            if self._latest is not None and self._latest.is_running:
+                await self._latest.ended(within=self._alone_seconds)
             await _yield_to_streams()
-            if self._lane_is_busy:
+            self._latest = job
+            if self._in_lane is not None and self._in_lane.is_running:
                 self._beside.submit(job.run)
             else:
-                self._lane_is_busy, self._lane_alone_until = True, time.monotonic() + self._alone_seconds
+                self._in_lane = job
                 self._lane.put(job)
-
-    async def _wait_for_lane(self, seconds: float) -> None:
-        signal = self._next_in_line = _Signal()
-        alarm = signal.get_loop().call_later(seconds, signal.give)
-        try:
-            if self._lane_is_busy:  # it may have ended before it could see the signal
-                await signal
-        finally:
-            self._next_in_line = None
-            alarm.cancel()
 
     def _serve_lane(self) -> None:
         while job := self._lane.get():
             job.run()
-            del job  # or its values would stay in memory until the next request
-            self._lane_is_busy = False
-            if waiting := self._next_in_line:
-                waiting.give()
 
 
 async def _yield_to_streams() -> None:

@@ -128,6 +128,7 @@ class History:
     def save_after(self, recorded: Future[None]) -> Future[None]:
         """Save once `recorded` has succeeded. Nobody waits for it: it shares the next commit."""
         unsaved, self._unsaved = self._unsaved, {}
+        self._keys, self._outdated = {}, {}  # they hold the prompt, and its reply may stream for minutes
         if not unsaved:
             return recorded
         handed_over = pending()

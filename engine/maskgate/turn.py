@@ -161,7 +161,8 @@ class Turn:
             if text := restorer.text:
                 history.note_reply(text, restorer.substitutions, json=restorer.json)
         # When a report follows, that starts the commit, and one serves for both.
-        report_follows = self._authority.audited and self._collect_outcomes()
+        report_follows = self._collect_outcomes() and self._authority.audited
+        self._restorers.clear()  # they refer back to this turn, which would leave its map to the collector
         return all_of(history.save(urgent=not report_follows), self.record_restores())
 
     def _collect_outcomes(self) -> bool:
