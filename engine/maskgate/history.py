@@ -3,13 +3,12 @@
 A memo holds offsets and types, never text, and is found by a digest of the text.
 """
 
-import hashlib
 import sys
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from typing import NamedTuple
+from functools import lru_cache
+from hashlib import sha256
 
 from maskgate import placeholders
 from maskgate.json_text import Leaf, json_leaves, whole
@@ -19,23 +18,26 @@ from maskgate.spans import REPLY_RULE, Span
 from maskgate.stores.base import MapStore, Memo, pending
 
 
+def _framed(part: str | bytes) -> bytes:
+    encoded = part if isinstance(part, bytes) else part.encode(errors="surrogatepass")
+    return len(encoded).to_bytes(8) + encoded
+
+
 def _digest(*parts: str | bytes) -> bytes:
-    digest = hashlib.sha256()
-    for part in parts:
-        encoded = part if isinstance(part, bytes) else part.encode(errors="surrogatepass")
-        digest.update(len(encoded).to_bytes(8))
-        digest.update(encoded)
-    return digest.digest()
+    return sha256(b"".join(map(_framed, parts))).digest()
+
+
+@lru_cache(maxsize=64)
+def _kind(json: bool, from_model: bool, entity_type: str | None) -> bytes:
+    return _framed(ascii((json, from_model, entity_type)))
+
+
+_NO_LABEL, _PLACE = _framed(""), _framed("place")
 
 
 def _reply_key(leaves: Sequence[Leaf]) -> bytes:
     # By leaves, because clients parse a tool call's arguments and write them out in their own way.
     return _digest("reply", *(part for leaf in leaves for part in (leaf.kind, leaf.text)))
-
-
-class _Keys(NamedTuple):
-    text: bytes  # finds what the detectors said
-    place: bytes  # also finds which repeats were masked, and that depends on the conversation
 
 
 class History:
@@ -47,41 +49,40 @@ class History:
 
     def __init__(self, store: MapStore, scope: bytes, fingerprint: bytes, *, named: bool) -> None:
         self._store, self._scope, self._fingerprint, self._named = store, scope, fingerprint, named
-        self._keys: dict[Piece, _Keys] = {}
+        self._text_keys: dict[Piece, bytes] = {}  # these find what the detectors said
+        self._places: dict[Piece, bytes] = {}  # and these also which repeats this conversation masked
         self._outdated: dict[Piece, Memo] = {}
+        self._unplaced: set[Piece] = set()
         self._unsaved: dict[bytes, Memo] = {}
         self.changed = False  # whether some of the history goes upstream differently than it once did
 
     def recall(self, pieces: Sequence[Piece]) -> None:
         """Fill in what is known about the pieces."""
-        keys = self._keys = dict(zip(pieces, self._keys_of(pieces), strict=True))
+        self._find_keys(pieces)
+        places = self._places
         resent = [piece for piece in pieces if piece.passage.from_model or not piece.passage.newest]
-        memos = self._recall([keys[piece].place for piece in resent])
-        unplaced = [piece for piece in resent if not self._use(piece, memos.get(keys[piece].place))]
-
-        readings = {piece: self._readings(piece) for piece in unplaced if piece not in self._outdated}
-        wanted = [key for piece, found in readings.items() for key in (*found, keys[piece].text)]
-        memos = self._recall(wanted)
-        for piece, found in readings.items():
-            if reply := next((key for key in found if key in memos), None):
-                if memos[reply].fingerprint == self._fingerprint:
-                    piece.read_as(found[reply])
-                self._use(piece, memos[reply])
-            elif self._use(piece, memos.get(keys[piece].text)):
-                piece.settled = False
+        memos = self._recall([places[piece] for piece in resent])
+        unknown = []
+        for piece in resent:
+            if (memo := memos.get(places[piece])) is None:
+                unknown.append(piece)
+            elif self._use(piece, memo):
+                self._settle(piece, memo)
+        self._unplaced = {piece for piece in pieces if not piece.settled}
+        if unknown:
+            self._recall_elsewhere(unknown)
 
     def note(self, pieces: Sequence[Piece]) -> None:
-        """Keep how these pieces were masked. Nothing is stored before `save`."""
-        for piece in pieces:
-            if piece.settled:
-                continue
+        """Keep how the pieces were masked in their places. Nothing is stored before `save`."""
+        for piece in filter(self._unplaced.__contains__, pieces):
             before = self._outdated.get(piece)
             changed = before is not None and (before.changed or _hides(before.spans) != _hides(piece.spans))
             self.changed |= changed
-            memo = Memo(self._fingerprint, tuple(piece.spans), tuple(piece.shapes), changed)
-            self._unsaved[self._keys[piece].place] = memo
+            spans, bounds = tuple(piece.spans), tuple([where for _, _, where in piece.located()])
+            memo = Memo(self._fingerprint, spans, tuple(piece.shapes), changed, bounds, piece.may_be_in_url)
+            self._unsaved[self._places[piece]] = memo
             if not piece.scanned and not self._named:
-                self._unsaved[self._keys[piece].text] = memo
+                self._unsaved[self._text_keys[piece]] = memo
 
     def note_refusal(self, refused: Sequence[Piece], last: Piece) -> None:
         """Keep only what was refused: the rest has yet to be forwarded and recorded as such."""
@@ -93,7 +94,7 @@ class History:
 
         Some clients join a refused message and the next one into a single newest message.
         """
-        wanted, ending = [self._keys[piece].text for piece in refused], self._refusal_key(last)
+        wanted, ending = [self._text_keys[piece] for piece in refused], self._refusal_key(last)
         memos = self._recall([*wanted, ending])
         return (
             last not in refused
@@ -128,7 +129,8 @@ class History:
     def save_after(self, recorded: Future[None]) -> Future[None]:
         """Save once `recorded` has succeeded. Nobody waits for it: it shares the next commit."""
         unsaved, self._unsaved = self._unsaved, {}
-        self._keys, self._outdated = {}, {}  # they hold the prompt, and its reply may stream for minutes
+        # They hold the prompt, and its reply may stream for minutes.
+        self._text_keys, self._places, self._outdated, self._unplaced = {}, {}, {}, set()
         if not unsaved:
             return recorded
         handed_over = pending()
@@ -149,21 +151,37 @@ class History:
         return self._store.recall(self._scope, keys, self._fingerprint) if keys else {}
 
     def _refusal_key(self, last: Piece) -> bytes:
-        return _digest("ended a refused request", self._keys[last].text)
+        return _digest("ended a refused request", self._text_keys[last])
 
-    def _keys_of(self, pieces: Sequence[Piece]) -> Iterator[_Keys]:
-        seen: Counter[bytes] = Counter()
+    def _find_keys(self, pieces: Sequence[Piece]) -> None:
+        """All of the history passes through here in every turn, hence no calls of `_digest`."""
+        text_keys, places = self._text_keys, self._places = {}, {}
+        seen: dict[bytes, int] = {}
         place = b""
         for piece in pieces:
             text, label, json, _, from_model, entity_type = piece.passage
-            key = _digest(ascii((label, json, from_model, entity_type)), text)
+            digest = sha256(_kind(json, from_model, entity_type) + (_framed(label) if label else _NO_LABEL))
+            digest.update(text.encode(errors="surrogatepass"))
+            key = text_keys[piece] = digest.digest()
             if self._named:
                 # Saying the same thing again is new text, in which more values may be known.
-                seen[key] += 1
-                place = key if seen[key] == 1 else _digest(key, str(seen[key]))
+                times = seen[key] = seen.get(key, 0) + 1
+                places[piece] = key if times == 1 else _digest(key, str(times))
             else:
-                place = _digest(place, key)
-            yield _Keys(key, place)
+                place = places[piece] = sha256(_PLACE + place + key).digest()
+
+    def _recall_elsewhere(self, pieces: Sequence[Piece]) -> None:
+        """They may be replies of ours, or texts that were scanned in another place."""
+        readings = {piece: self._readings(piece) for piece in pieces}
+        wanted = [key for piece, found in readings.items() for key in (*found, self._text_keys[piece])]
+        memos = self._recall(wanted)
+        for piece, found in readings.items():
+            if reply := next((key for key in found if key in memos), None):
+                if self._use(piece, memos[reply]):
+                    piece.read_as(found[reply])
+                    self._settle(piece, memos[reply])
+            elif memo := memos.get(self._text_keys[piece]):
+                self._use(piece, memo)
 
     def _readings(self, piece: Piece) -> dict[bytes, list[Leaf]]:
         """The ways in which this piece may be a reply of ours."""
@@ -173,16 +191,20 @@ class History:
         parsed = json_leaves(text) if piece.passage.may_be_json else None
         return {_reply_key(leaves): leaves for leaves in (parsed, whole(text)) if leaves is not None}
 
-    def _use(self, piece: Piece, memo: Memo | None) -> bool:
-        if memo is None:
-            return False
+    def _use(self, piece: Piece, memo: Memo) -> bool:
+        """Take over what was found, unless the filters have changed since."""
         piece.recorded = memo.spans
         if memo.fingerprint != self._fingerprint:
             self._outdated[piece] = memo
             return False
-        piece.spans, piece.shapes, piece.scanned, piece.settled = memo.spans, memo.shapes, True, True
+        piece.spans, piece.shapes, piece.scanned = memo.spans, memo.shapes, True
         self.changed |= memo.changed
         return True
+
+    def _settle(self, piece: Piece, memo: Memo) -> None:
+        piece.settled, piece.may_be_in_url = True, memo.may_be_in_url
+        if memo.bounds:
+            piece.locate(memo.bounds)
 
 
 def _hides(spans: Sequence[Span]) -> list[tuple[object, ...]]:

@@ -27,7 +27,7 @@ class Leaf:
     ) -> None:
         self.source, self.start, self.end, self.label, self.kind = source, start, end, label, kind
         raw = source[start:end]
-        self.text: str = json.loads(f'"{raw}"', strict=False) if kind == "string" and "\\" in raw else raw
+        self.text: str = unescape(raw) if kind == "string" and "\\" in raw else raw
         self._escapes: tuple[Sequence[int], Sequence[int]] | None = None
 
     def source_offset(self, offset: int) -> int:
@@ -90,6 +90,11 @@ def check_size(texts: Sequence[str], most: int = limits.MAX_JSON_VALUES) -> None
         return
     for text in texts:
         allowance.spend(sum(1 for _ in islice(_VALUE.finditer(text), allowance.left + 1)))
+
+
+def unescape(written: str) -> str:
+    """What these characters mean between the quotes of a JSON string."""
+    return str(json.loads(f'"{written}"', strict=False))
 
 
 def escape(value: str) -> str:

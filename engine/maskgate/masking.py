@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain, groupby
+from operator import attrgetter
 
 from maskgate import limits, placeholders
 from maskgate.errors import DetectionFailed, LimitExceeded, MaskgateError
@@ -21,6 +22,7 @@ from maskgate.spans import FIELD_RULE, REPEAT_RULE, REPLY_RULE, Span, around_pla
 from maskgate.url_guard import url_sites
 
 REFUSED_NOTICE = "(Removed: this content was refused by the personal data policy.)"
+_FROM_MODEL = attrgetter("passage.from_model")
 _LEAVES_PER_PASS = 50_000  # a pass needs far more memory for each than the leaf itself
 
 
@@ -107,12 +109,7 @@ def find_repeats(
     open_pieces = [piece for piece in pieces if not piece.settled]
     if not open_pieces:
         return
-    types: dict[str, str] = {}
-    for piece in pieces:
-        for span in piece.spans:
-            if span.action == "mask" and (value := piece.value(span)) not in pii_map.first_types:
-                types.setdefault(value, span.entity_type)
-                types.setdefault(unescaped_form(value), span.entity_type)
+    types = _new_values(pieces, pii_map)
     if not types and not pii_map.first_types:
         return
 
@@ -141,6 +138,19 @@ def find_repeats(
         piece.spans = _with_repeats(piece, found, filters)
 
 
+def _new_values(pieces: Sequence[Piece], pii_map: PiiMap) -> dict[str, str]:
+    """The type of each value that this request masks and the map lacks."""
+    types: dict[str, str] = {}
+    known = pii_map.first_types
+    for piece in pieces:
+        for span, value, _ in piece.located() if piece.spans else ():
+            if value not in types and value not in known and span.action == "mask":
+                types[value] = span.entity_type
+                if "\\" in value:
+                    types.setdefault(unescaped_form(value), span.entity_type)
+    return types
+
+
 def _hidden_characters(
     pieces: Sequence[Piece], firsts: Sequence[int], starts: Sequence[int], length: int
 ) -> bytearray:
@@ -162,23 +172,28 @@ def _with_repeats(piece: Piece, repeats: list[Span], filters: Filters) -> list[S
 def write_placeholders(pieces: Sequence[Piece], draft: Draft, filters: Filters) -> list[str]:
     """Number the values in order of appearance, so that the same history gets the same numbers."""
 
+    unrestorable, numbered = filters.unrestorable, draft.placeholder
+
     def placeholder_for(span: Span, value: str) -> str:
-        keep_type = span.rule in (FIELD_RULE, REPLY_RULE) or not filters[span.entity_type].restorable
-        placeholder = draft.placeholder(span.entity_type, value, keep_type=keep_type)
-        return span.spelling[0] if span.spelling and span.spelling[1] == placeholder else placeholder
+        _, _, _, entity_type, _, _, rule, _, spelling = span
+        keep_type = entity_type in unrestorable or rule in (FIELD_RULE, REPLY_RULE)
+        placeholder = numbered(entity_type, value, keep_type=keep_type)
+        return spelling[0] if spelling and spelling[1] == placeholder else placeholder
 
     masked = []
     # What the user wrote between two replies was written at once: a placeholder shape anywhere in it
     # cannot mean a value that only this stretch brings in.
-    for from_model, group in groupby(pieces, key=lambda piece: piece.passage.from_model):
+    for from_model, group in groupby(pieces, key=_FROM_MODEL):
         stretch = list(group)
         for piece in stretch:
             for spelled, meant in piece.shapes:
                 draft.reserve(spelled, meant, from_model=from_model)
         for piece in stretch:
-            text = rewrite(piece, placeholder_for)
-            if (piece.spans or piece.shapes) and not from_model and ("/" in text or "\\" in text):
-                for prefix, rest in url_sites(text, json=piece.as_json):
+            text = rewrite(piece, placeholder_for) if piece.spans else piece.passage.text
+            if piece.may_be_in_url and (piece.spans or piece.shapes) and not from_model:
+                sites = list(url_sites(text, json=piece.as_json)) if "/" in text or "\\" in text else []
+                piece.may_be_in_url = bool(sites)
+                for prefix, rest in sites:
                     draft.allow_url(prefix, rest)
             masked.append(text)
     return masked
@@ -192,18 +207,18 @@ def rewrite(piece: Piece, stand_in: Callable[[Span, str], str]) -> str:
         return text
     if piece.refused:
         return json.dumps({"notice": REFUSED_NOTICE}) if piece.passage.json else REFUSED_NOTICE
-    for span in piece.spans:
-        leaf = piece.leaves[span.leaf]
-        start, end = leaf.source_offset(span.start), leaf.source_offset(span.end)
-        if span.action == "flag" or start < position:
+    is_verbatim = isinstance(piece.passage, Verbatim)
+    for span, value, (start, end, number) in piece.located():
+        if start < position or span.action == "flag":
             continue
-        if isinstance(piece.passage, Verbatim):
-            parts += text[position:start], stand_in(span, text[start:end])
-            position = end
-        elif leaf.kind == "number":
-            parts += text[position : leaf.start], f'"{stand_in(span, leaf.text)}"'
-            position = leaf.end
+        if is_verbatim:
+            written = stand_in(span, text[start:end])
+        elif number:
+            start, end = number
+            written = f'"{stand_in(span, text[start:end])}"'
         else:
-            parts += text[position:start], stand_in(span, leaf.text[span.start : span.end])
-            position = end
-    return "".join(parts) + text[position:]
+            written = stand_in(span, value)
+        parts += text[position:start], written
+        position = end
+    parts.append(text[position:])
+    return "".join(parts)

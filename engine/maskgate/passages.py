@@ -5,10 +5,12 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from maskgate.field_names import one_word_choices, shortened
-from maskgate.json_text import Leaf, json_leaves, whole
-from maskgate.spans import Span
+from maskgate.json_text import Leaf, json_leaves, unescape, whole
+from maskgate.spans import Bounds, Span
 
 _ACTION = attrgetter("action")
+
+Located = tuple[Span, str, Bounds]  # the string is its value
 
 
 class Passage(NamedTuple):
@@ -40,7 +42,10 @@ class Piece:
     __slots__ = (
         "_choices",
         "_leaves",
+        "_located",
+        "_located_spans",
         "as_json",
+        "may_be_in_url",
         "passage",
         "recorded",
         "scanned",
@@ -59,6 +64,9 @@ class Piece:
         self.recorded: Sequence[Span] = ()  # the spans that an earlier request already reported
         self.scanned = False  # the detectors need not see it
         self.settled = False  # it must be masked just as it was before
+        self.may_be_in_url = True  # whether one of its placeholders may stand in a web address
+        self._located: list[Located] = []
+        self._located_spans: Sequence[Span] = ()
         self._leaves: list[Leaf] | None = None
         self._choices: set[str] | None = None
 
@@ -79,6 +87,27 @@ class Piece:
     def read_as(self, leaves: list[Leaf]) -> None:
         self._leaves = leaves
         self.as_json = not leaves or leaves[0].kind != "plain"
+
+    def located(self) -> list[Located]:
+        if self._located_spans is not self.spans:
+            self.locate(self._bounds() if self.as_json else [(span[1], span[2], None) for span in self.spans])
+        return self._located
+
+    def locate(self, bounds: Sequence[Bounds]) -> None:
+        """Say where the spans are. Whoever remembers that saves parsing the JSON again."""
+        text, located = self.passage.text, []
+        for span, where in zip(self.spans, bounds, strict=True):
+            value = text[where[0] : where[1]]
+            located.append((span, value if len(value) == span[2] - span[1] else unescape(value), where))
+        self._located, self._located_spans = located, self.spans
+
+    def _bounds(self) -> list[Bounds]:
+        bounds: list[Bounds] = []
+        for span in self.spans:
+            leaf = self.leaves[span.leaf]
+            number = (leaf.start, leaf.end) if leaf.kind == "number" else None
+            bounds.append((leaf.source_offset(span.start), leaf.source_offset(span.end), number))
+        return bounds
 
     def value(self, span: Span) -> str:
         return self.leaves[span.leaf].text[span.start : span.end]

@@ -1,11 +1,14 @@
 """One conversation's placeholders and the values that they stand for."""
 
 from collections.abc import Callable, Iterable, Mapping
+from operator import attrgetter
 
 from msgspec import Struct
 
 from maskgate import placeholders
 from maskgate.repeats import KnownValues, unescaped_form
+
+_VALUE = attrgetter("value")
 
 
 class Entry(Struct, frozen=True, array_like=True, gc=False):
@@ -37,7 +40,7 @@ class Addition(Struct, frozen=True, array_like=True):
 
     @property
     def characters(self) -> int:
-        return sum(len(entry.value) for entry in self.entries)
+        return sum(map(len, map(_VALUE, self.entries)))
 
     def __repr__(self) -> str:
         return f"<Addition of {len(self.entries)} values>"
@@ -64,15 +67,16 @@ class PiiMap:
         for addition in additions:
             counters, values = dict(self.counters), []
             for entry in addition.entries:
-                placeholder = entry.placeholder
+                entity_type, value = entry.entity_type, entry.value
+                placeholder = placeholders.placeholder(entity_type, entry.number)
                 self.entries[placeholder] = entry
-                self.placeholders[entry.entity_type, entry.value] = placeholder
-                for value in (entry.value, unescaped_form(entry.value)):
-                    if value not in self.first_types:
-                        self.first_types[value] = entry.entity_type
-                        values.append(value)
-                if entry.number > counters.get(entry.entity_type, 0):
-                    counters[entry.entity_type] = entry.number
+                self.placeholders[entity_type, value] = placeholder
+                for form in (value, unescaped_form(value)) if "\\" in value else (value,):
+                    if form not in self.first_types:
+                        self.first_types[form] = entity_type
+                        values.append(form)
+                if entry.number > counters.get(entity_type, 0):
+                    counters[entity_type] = entry.number
             self.counters = counters
             self.size += addition.size
             self.characters += addition.characters
@@ -114,11 +118,13 @@ class Draft:
 
     def placeholder(self, entity_type: str, value: str, *, keep_type: bool) -> str:
         """A known value keeps its placeholder even if it now looks like another type, unless told."""
-        known = self._known(entity_type, value)
-        if known is None and not keep_type:
-            first_type = self.map.first_types.get(value) or self._first_types.get(value)
-            known = first_type and self._known(first_type, value)
-        return known or self._issue(entity_type, value)
+        if value in self._first_types or value in self.map.first_types:
+            known = self._known(entity_type, value)
+            if known is None and not keep_type:
+                known = self._known(self.map.first_types.get(value) or self._first_types[value], value)
+            if known is not None:
+                return known
+        return self._issue(entity_type, value)
 
     def reserve(self, spelled: str, meant: str, *, from_model: bool) -> None:
         """Keep text that only looks like a placeholder from ever being given a value."""

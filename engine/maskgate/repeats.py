@@ -1,6 +1,5 @@
 """Finds values that are already known wherever a text repeats them."""
 
-import json
 import re
 import threading
 from collections.abc import Iterable, Iterator
@@ -9,6 +8,7 @@ from ahocorasick_rs import AhoCorasick, Implementation
 
 from maskgate.common_words import COMMON_WORDS
 from maskgate.detection.escapes import escaped_lines, has_escapes
+from maskgate.json_text import unescape
 from maskgate.limits import Allowance
 
 _FEW = 32  # up to here, looking for each value beats building an automaton
@@ -50,25 +50,15 @@ class KnownValues:
 
     def __init__(self, values: Iterable[str] = ()) -> None:
         self._lock = threading.Lock()
+        self._added = list(values)  # sorted out at the next search, which for many sets never comes
         self._recent: list[str] = []
         self._automata: list[tuple[list[str], AhoCorasick]] = []
         self._long: set[str] = set()
         self._lengths: dict[str, tuple[int, ...]] = {}  # of the long values, by their opening
-        self.add(values)
 
     def add(self, values: Iterable[str]) -> None:
         with self._lock:
-            for value in filter(is_distinctive, values):
-                if len(value) < _OPENING:
-                    self._recent.append(value)
-                    continue
-                self._long.add(value)
-                opening = value[:_OPENING]
-                lengths = self._lengths.get(opening, ())
-                if not lengths:
-                    self._recent.append(opening)
-                if len(value) not in lengths:
-                    self._lengths[opening] = (*lengths, len(value))
+            self._added += values
 
     def occurrences(self, text: str) -> Iterator[tuple[int, int]]:
         """The start and end of each, overlapping ones and parts of words included."""
@@ -87,6 +77,8 @@ class KnownValues:
 
     def _matches(self, text: str) -> Iterator[tuple[int, int]]:
         with self._lock:
+            if self._added:
+                self._sort_out_added()
             if len(self._recent) > _FEW:
                 self._absorb_recent()
             loose, automata = list(self._recent), list(self._automata)
@@ -103,8 +95,24 @@ class KnownValues:
                     if start < _WINDOW:
                         yield offset + start, offset + end
 
+    def _sort_out_added(self) -> None:
+        added, self._added = self._added, []
+        for value in filter(is_distinctive, added):
+            if len(value) < _OPENING:
+                self._recent.append(value)
+                continue
+            self._long.add(value)
+            opening = value[:_OPENING]
+            lengths = self._lengths.get(opening, ())
+            if not lengths:
+                self._recent.append(opening)
+            if len(value) not in lengths:
+                self._lengths[opening] = (*lengths, len(value))
+
     def _absorb_recent(self) -> None:
-        values, self._recent = [_without_surrogates(value) for value in self._recent], []
+        values, self._recent = self._recent, []
+        if not all(map(str.isascii, values)):
+            values = list(map(_without_surrogates, values))
         while self._automata and len(self._automata[-1][0]) <= 2 * len(values):
             values += self._automata.pop()[0]
         automaton = AhoCorasick(values, store_patterns=False, implementation=Implementation.ContiguousNFA)
@@ -127,7 +135,7 @@ def unescaped_form(value: str) -> str:
     if "\\" not in value:
         return value
     try:
-        return str(json.loads(f'"{value}"', strict=False))
+        return unescape(value)
     except ValueError:
         return value
 

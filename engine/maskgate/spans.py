@@ -27,6 +27,10 @@ class Span(NamedTuple):
     spelling: tuple[str, str] | None = None  # as the model wrote its placeholder, and what that meant
 
 
+# A span's start and end in its passage, escapes and all; then those of the JSON number that it is part of.
+Bounds = tuple[int, int, tuple[int, int] | None]
+
+
 def spans_of(leaf: int, text: str, found: Iterable[Finding | Verdict], filters: Filters) -> list[Span]:
     """The findings that the filters care about, merged and in order."""
     claims, verdicts = [], []

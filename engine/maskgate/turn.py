@@ -78,6 +78,8 @@ class Turn:
             draft = Draft(pii_map)
             masked = masking.write_placeholders(pieces, draft, self.rules.filters)
             if self._conversation.extend_map(draft):
+                if self._history:
+                    self._history.note(pieces)
                 return masked
             pii_map = self._map = self._conversation.current_map()  # another request was first
 
@@ -184,7 +186,8 @@ class Turn:
         masking.scan(pieces, self.rules.filters, self._findings)
         masking.find_repeats(pieces, pii_map, self.rules.filters, self._findings)
 
-        refused = [piece for piece in pieces if piece.spans and piece.newly_refused]
+        open_pieces = [piece for piece in pieces if piece.spans and not piece.settled]
+        refused = [piece for piece in open_pieces if piece.newly_refused]
         if history and refused:
             last = next((piece for piece in reversed(pieces) if piece.passage.newest), pieces[-1])
             if history.refused_before(refused, last):
@@ -194,18 +197,16 @@ class Turn:
             else:
                 history.note_refusal(refused, last)
         if self._authority.audited:
-            self._note_detections(pieces)
+            self._note_detections(open_pieces)
         if refused:
             self._rejected = True
             raise Rejected(
                 span.entity_type for one in refused for span in one.spans if span.action == "reject"
             )
-        if history:
-            history.note(pieces)
         return pieces
 
     def _note_detections(self, pieces: Sequence[Piece]) -> None:
-        new = [(piece, span) for piece in pieces if piece.spans for span in piece.unrecorded()]
+        new = [(piece, span) for piece in pieces for span in piece.unrecorded()]
         limits.findings().spend(len(self.detections) + len(new))
         self.detections += (_detection(piece, span) for piece, span in new)
 

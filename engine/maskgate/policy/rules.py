@@ -27,6 +27,7 @@ class Filters:
         self._filters = {name: EffectiveFilter(default_action(name)) for name in CATALOGUE} | dict(rows)
         self._profile, self._detectors, self._allow = profile, detectors, allow
         self.types = frozenset(self._filters)
+        self.unrestorable = frozenset(name for name, row in rows if not row.restorable)
 
     def __getitem__(self, entity_type: str) -> EffectiveFilter:
         return self._filters.get(entity_type) or EffectiveFilter(default_action(entity_type))

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from maskgate.pii_map import Addition, Entry, PiiMap
 from maskgate.policy.document import DEFAULT_MAP_IDLE_SECONDS
-from maskgate.spans import Span
+from maskgate.spans import Bounds, Span
 
 DEFAULT_IDLE = timedelta(seconds=DEFAULT_MAP_IDLE_SECONDS)
 # Providers keep conversations this long, and a number that they remember must not be issued again.
@@ -38,6 +38,8 @@ class Memo(NamedTuple):
     spans: tuple[Span, ...]
     shapes: tuple[tuple[str, str], ...]
     changed: bool = False  # it went upstream differently under earlier filters
+    bounds: tuple[Bounds, ...] | None = None  # of the spans; unset if clients may format the text anew
+    may_be_in_url: bool = True
 
 
 class MapStore(Protocol):

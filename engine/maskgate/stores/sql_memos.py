@@ -42,15 +42,15 @@ class SqlMemos:
         self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes, now: float, idle: float
     ) -> dict[bytes, Memo]:
         recent = now - idle * USE_PRECISION
+        found, unsure = {}, {}
         with self._lock:
             self._cache.age(now)
-            cached = {key: self._cache.get(scope + key) for key in keys}
-        found = {
-            key: hit[0]
-            for key, hit in cached.items()
-            if hit is not None and hit[1] >= recent and hit[0].fingerprint == fingerprint
-        }
-        unsure = {key: hit for key, hit in cached.items() if key not in found}
+            for key in keys:
+                hit = self._cache.get(scope + key)
+                if hit is not None and hit[1] >= recent and hit[0].fingerprint == fingerprint:
+                    found[key] = hit[0]
+                else:
+                    unsure[key] = hit
         if unsure:
             loaded = {key: hit for key, hit in unsure.items() if hit} | self._load(scope, list(unsure))
             live = {key: hit for key, hit in loaded.items() if hit[1] > now - idle}
@@ -109,4 +109,4 @@ class SqlMemos:
 
 
 def _bytes_in_memory(hit: tuple[Memo, float]) -> int:
-    return 500 + 250 * (len(hit[0].spans) + len(hit[0].shapes))
+    return 500 + 350 * (len(hit[0].spans) + len(hit[0].shapes))
