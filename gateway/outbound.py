@@ -3,11 +3,13 @@
 import re
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from gateway import tool_results
 from gateway.bodies import decode, encode
 from gateway.formats.format import Format
 from gateway.offsets import Alignment, shift_annotations, shift_location
-from gateway.schema import FILE, Json, Leaf, Mark, Opaque, Shape, dig
+from gateway.schema import ANSWER, FILE, TEXT, Json, Leaf, Mark, Opaque, Shape, dig
 from gateway.walker import Scope, walk, walk_object
 from maskgate.limits import Allowance
 from maskgate.passages import Passage, Verbatim
@@ -20,7 +22,7 @@ _ENCODED = re.compile(r'"data:[\w.+/-]*;base64,|"type":"base64"')
 _PLACEHOLDER_BRACKETS = re.compile(r"\[([A-Z][A-Z0-9_]*)\]")
 
 
-class Slot(NamedTuple):
+class Slot(Struct, frozen=True):
     leaf: Leaf | None  # None for a field that the format does not know
     holder: Any
     key: str | int
@@ -88,17 +90,20 @@ class Outbound:
         # Some clients put a system message after the one that the user has just written.
         spoken = [index for index, author in enumerate(authors) if author != "system"]
         newest = 0 if all_new or not spoken else spoken[-1]
+        rule, scope = shape.fields[str(format.history)], Scope()
         for index, author in enumerate(authors):
             if author == "model" and not self._from_model:
                 self._calls, self._asked_for_file = [], None
             self._newest, self._from_model = index >= newest, author == "model"
-            walk(shape.fields[str(format.history)], messages, index, self, Scope())
+            walk(rule, messages, index, self, scope)
 
     def leaf(self, rule: Leaf | Opaque, holder: Any, key: str | int, scope: Scope) -> None:
         value = holder[key]
         if value == "":
             return
-        if isinstance(rule, Opaque):
+        if (rule is TEXT or rule is ANSWER) and isinstance(value, str):
+            self._add(rule, holder, key, value, scope.label)
+        elif isinstance(rule, Opaque):
             self._opaque(rule, holder, key, scope)
         elif rule is Leaf.IDENTIFIER:
             self._allowance.spend()
@@ -171,7 +176,8 @@ class Outbound:
         verbatim: bool = False,
     ) -> None:
         self._allowance.spend()
-        passage = (Verbatim if verbatim else Passage)(text, label, json, self._newest, self._from_model)
+        fields = text, label, json, self._newest, self._from_model, None
+        passage = tuple.__new__(Verbatim if verbatim else Passage, fields)  # a third of a call's cost
         self.slots.append(Slot(leaf, holder, key, passage))
 
     def _shift_offsets(self, turn: Turn) -> None:

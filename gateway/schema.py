@@ -96,8 +96,6 @@ class Shape:
         return self
 
     def rule_for(self, node: Json) -> "Rule":
-        if not self.variants:
-            return self
         name = self.by(node)
         return self.variants.get(name, self) if isinstance(name, str) else self
 

@@ -1,14 +1,16 @@
 """The one walk over a body, for requests and replies of every format."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
-from gateway.schema import OBJECT, PROTOCOL, SEALED, Json, Leaf, Mark, Opaque, Rule, Shape
+from msgspec import Struct
+
+from gateway.schema import EMBEDDED, OBJECT, PROTOCOL, SEALED, Json, Leaf, Mark, Opaque, Rule, Shape
 
 _NOTHING_KNOWN = Shape()
 MAX_TOOL_NAME = 200
 
 
-class Scope(NamedTuple):
+class Scope(Struct, frozen=True):
     """What the objects around a value say about it."""
 
     tool: str | None = None
@@ -34,15 +36,15 @@ def walk(rule: Rule, holder: Any, key: str | int, visitor: Visitor, scope: Scope
     value = holder[key]
     if value is None or rule is SEALED:
         return
-    if isinstance(value, list) and rule is not OBJECT and rule is not Leaf.EMBEDDED:
+    if isinstance(value, list) and rule is not OBJECT and rule is not EMBEDDED:
         for index in range(len(value)):
             walk(rule, value, index, visitor, scope)
     elif isinstance(rule, Shape):
         if not isinstance(value, dict):
             walk(rule.string, holder, key, visitor, scope)
-        elif isinstance(variant := rule.rule_for(value), Shape):
+        elif isinstance(variant := rule.rule_for(value) if rule.variants else rule, Shape):
             if rule.stand_in is not None:
-                scope = scope._replace(part=(value, rule.stand_in))
+                scope = Scope(scope.tool, (value, rule.stand_in), scope.label)
             walk_object(variant, value, visitor, scope)
         else:
             walk(variant, holder, key, visitor, scope)
@@ -54,15 +56,16 @@ def walk(rule: Rule, holder: Any, key: str | int, visitor: Visitor, scope: Scope
 
 def walk_object(shape: Shape, node: Json, visitor: Visitor, scope: Scope) -> None:
     if shape.tool is not None:
-        scope = scope._replace(tool=tool_name(shape.tool(node)))
+        scope = Scope(tool_name(shape.tool(node)), scope.part, scope.label)
+    rule_of = shape.fields.get
     for key, value in node.items():
-        rule = shape.fields.get(key)
+        rule = rule_of(key)
         if rule is PROTOCOL and isinstance(value, str):
             continue
         if rule is not None:
             walk(rule, node, key, visitor, scope)
         elif shape.others is not None:
-            walk(shape.others, node, key, visitor, scope._replace(label=key))
+            walk(shape.others, node, key, visitor, Scope(scope.tool, scope.part, key))
         else:
             visitor.unknown(node, key)
     if shape.mark is not None:

@@ -10,12 +10,14 @@ from pathlib import Path
 
 from benchmarks.gateway import litellm_peer, workloads
 from benchmarks.gateway.install import maskgate
+from benchmarks.gateway.prompts import chat_turn, tool_turn
 from benchmarks.gateway.traffic import Provider
 from benchmarks.gateway.workloads import Subject
 from benchmarks.report import print_table
 
 CALLERS = (16, 1)
 REQUEST_SHARES = {"fast": 5, "balanced": 2}
+HISTORIES = {"an agent": tool_turn, "a chat": chat_turn}
 
 
 @contextmanager
@@ -33,7 +35,7 @@ def row(work: str, target: str, ours: str, theirs: str, met: bool) -> tuple[str,
 
 
 async def measure(quick: bool) -> list[tuple[str, ...]]:
-    requests, chunks, conversations, prompts = (100, 30, 4, 1) if quick else (1000, 205, 40, 5)
+    requests, chunks, conversations, prompts = (100, 30, 4, 1) if quick else (1000, 205, 60, 5)
     provider, rows = Provider(), []
     async with await provider.start():
         with litellm(provider) as peer:
@@ -55,11 +57,11 @@ async def measure(quick: bool) -> list[tuple[str, ...]]:
                     rows.append(
                         row(work, f"at most 1/{share}", measured, f"{theirs:.2f} ms", ms * share <= theirs)
                     )
-                seen, unseen = await workloads.turn_40_ms(ours, conversations)
-                measured = f"{seen:.1f} of {unseen:.1f} ms ({seen / unseen:.0%})"
-                rows.append(
-                    row(f"Turn 40 of an agent, `{profile}`", "under 15%", measured, "", seen < 0.15 * unseen)
-                )
+                for history, turn in HISTORIES.items():
+                    seen, unseen = await workloads.turn_40_ms(ours, conversations, turn)
+                    measured = f"{seen:.1f} of {unseen:.1f} ms ({seen / unseen:.0%})"
+                    work = f"Turn 40 of {history}, `{profile}`"
+                    rows.append(row(work, "under 15%", measured, "", seen < 0.15 * unseen))
                 lag = await workloads.lag_during_large_scans(ours, prompts)
                 work = f"p99 lag of 200 streams during 1 MB scans, `{profile}`"
                 rows.append(row(work, "under 100 ms", f"{lag:.0f} ms", "", lag < 100))

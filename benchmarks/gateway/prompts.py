@@ -1,6 +1,8 @@
 """Support-desk prose that never repeats, with a name, an address and a phone number in every 2 KB."""
 
+import json
 import random
+from typing import Any
 
 _SENTENCES = (
     "The order was placed last week and the parcel has still not left the warehouse.",
@@ -15,6 +17,8 @@ _SENTENCES = (
 _FIRST_NAMES = ("Ines", "Tomas", "Margaret", "David", "Priya", "Jonas", "Elena", "Samuel")
 _LAST_NAMES = ("Varga", "Brandt", "Okafor", "Miller", "Nair", "Lindqvist", "Rossi", "Carter")
 _PARAGRAPH_BYTES = 2048
+
+Message = dict[str, Any]
 
 _random = random.Random(0)
 
@@ -32,5 +36,29 @@ def _paragraph() -> str:
     return text[: _PARAGRAPH_BYTES - 1] + "\n"
 
 
-def user(size: int) -> dict[str, str]:
+def user(size: int) -> Message:
     return {"role": "user", "content": prose(size)}
+
+
+def chat_turn(size: int) -> list[Message]:
+    """The model's answer, and what the user says next."""
+    answer = "Thanks. I have written to them about it and will report back once there is an answer."
+    return [{"role": "assistant", "content": answer}, user(size - len(answer))]
+
+
+def tool_turn(size: int) -> list[Message]:
+    """The model's call of a tool, and its result: the same prose, as tickets in JSON."""
+    number = _random.randrange(10**9)
+    function = {"name": "search_tickets", "arguments": json.dumps({"query": "late parcel", "after": number})}
+    call = {"id": f"call_{number}", "type": "function", "function": function}
+    lines = prose(size).replace(". ", ".\n").splitlines(keepends=True)
+    tickets = [
+        {"id": first, "status": "open", "text": "".join(lines[first : first + 3])}
+        for first in range(0, len(lines), 3)
+    ]
+    while len(json.dumps(tickets)) > size:
+        tickets.pop()
+    return [
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": call["id"], "content": json.dumps(tickets)},
+    ]

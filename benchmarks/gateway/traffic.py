@@ -12,6 +12,7 @@ from typing import cast
 import httptools
 
 from benchmarks.gateway.processes import HOST
+from benchmarks.gateway.prompts import Message
 
 REPLY = "Thanks. I have written to [EMAIL_1] about it and will report back once there is an answer."
 # One chunk in five holds a placeholder, and another is held back because it ends in half of one.
@@ -128,7 +129,7 @@ class _Calling(asyncio.Protocol):
         self.answered.set()
 
 
-def request(key: str, messages: list[dict[str, str]], *, stream: bool = False) -> bytes:
+def request(key: str, messages: list[Message], *, stream: bool = False) -> bytes:
     body = json.dumps({"model": "m", "messages": messages} | ({"stream": True} if stream else {})).encode()
     head = f"POST /v1/chat/completions HTTP/1.1\r\nhost: {HOST}\r\nauthorization: Bearer {key}\r\n"
     return f"{head}content-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n".encode() + body

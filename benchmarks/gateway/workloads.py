@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from benchmarks.gateway.processes import Running
-from benchmarks.gateway.prompts import user
-from benchmarks.gateway.traffic import REPLY, Provider, Results, request, send
+from benchmarks.gateway.prompts import Message, user
+from benchmarks.gateway.traffic import Provider, Results, request, send
 
 KB = 1024
 
@@ -75,17 +75,19 @@ async def open_streams(subject: Subject, count: int, seconds: int) -> Streams:
     return Streams(results.finished, results.most_open, _p99(results.lags), _p99(results.waits), peak)
 
 
-async def turn_40_ms(subject: Subject, conversations: int) -> tuple[float, float]:
+async def turn_40_ms(
+    subject: Subject, conversations: int, turn: Callable[[int], list[Message]]
+) -> tuple[float, float]:
     """The cost of turn 40 with its history seen before, and with all of it unseen."""
-    answer = {"role": "assistant", "content": REPLY.replace("[EMAIL_1]", "them")}
 
-    def history() -> list[dict[str, str]]:
-        return [message for _ in range(39) for message in (user(200 * KB // 39 - len(REPLY)), answer)]
+    def history() -> list[Message]:
+        size = 200 * KB // 39
+        return [user(size), *(message for _ in range(38) for message in turn(size))]
 
     histories = [history() for _ in range(conversations)]
-    await subject.cpu_for([request(subject.key, past[:-1]) for past in histories], 1)
-    seen = await subject.cpu_for([request(subject.key, [*past, user(5 * KB)]) for past in histories], 1)
-    unseen = await subject.cpu_for([request(subject.key, [*history(), user(5 * KB)]) for _ in histories], 1)
+    await subject.cpu_for([request(subject.key, past) for past in histories], 1)
+    seen = await subject.cpu_for([request(subject.key, past + turn(5 * KB)) for past in histories], 1)
+    unseen = await subject.cpu_for([request(subject.key, history() + turn(5 * KB)) for _ in histories], 1)
     return seen / conversations * 1e3, unseen / conversations * 1e3
 
 
