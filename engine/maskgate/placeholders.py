@@ -26,7 +26,7 @@ ANY_SPELLING = re.compile(
 )
 _LONGEST = 200
 _NUMBERED = re.compile(r"_[1-9]")
-_OPENING = re.compile(r"[\[\\&%]")
+next_opening = re.compile(r"[\[\\&%]").search  # the first character of any spelling
 _NAME_SO_FAR = re.compile(r"(?:[a-z0-9]|\\{0,2}_)*")
 
 
@@ -44,16 +44,18 @@ def type_of(exact: str) -> str:
     return exact[1 : exact.rindex("_")]
 
 
-def spellings(text: str) -> Iterator[re.Match[str]]:
+def spellings(text: str, start: int = 0) -> Iterator[re.Match[str]]:
     """Everything in the text that has the shape of a placeholder."""
-    return ANY_SPELLING.finditer(text) if _NUMBERED.search(text) else iter(())
+    return ANY_SPELLING.finditer(text, start) if _NUMBERED.search(text, start) else iter(())
 
 
 def unfinished_start(text: str, after: int, entity_types: frozenset[str]) -> int:
     """Where the text ends in what may yet become a placeholder of these types; else its length."""
-    for opening in _OPENING.finditer(text, max(after, len(text) - _LONGEST)):
+    position = max(after, len(text) - _LONGEST)
+    while opening := next_opening(text, position):
         if _may_continue(text[opening.start() :].lower(), entity_types):
             return opening.start()
+        position = opening.end()
     return len(text)
 
 

@@ -14,8 +14,6 @@ from maskgate.limits import ReplyAllowance
 from maskgate.pii_map import PiiMap
 from maskgate.url_guard import UrlTracker, site_rest
 
-_MAY_OPEN = re.compile(r"[\[\\&%]").search
-
 
 class Substitution(Struct, frozen=True, gc=False):
     start: int  # of the value, in the restored text
@@ -46,6 +44,7 @@ class Restorer:
         self._current_map, self._types, self._withholds = current_map, entity_types, withholds
         self._allowance = allowance or ReplyAllowance()
         self._urls = UrlTracker(json=json) if guard_urls else None
+        self._passed: Callable[[str], None] = self._urls.skip if self._urls else lambda text: None
         self._kept = bytearray() if keep_text else None  # a third of the size of a list of chunks
         self._held = ""
         self._held_site: str | None = None  # the held text starts with a placeholder in this address
@@ -53,14 +52,24 @@ class Restorer:
         self._growth = 0
 
     def restore(self, text: str) -> str:
-        return self._advance(text, final=True)
+        return self.feed(text, final=True)
 
-    def feed(self, chunk: str) -> str:
+    def feed(self, chunk: str, *, final: bool = False) -> str:
         """The text that is now certain. What may be the start of a placeholder is held back."""
-        return self._advance(chunk, final=False)
+        text, self._held = self._held + chunk, ""
+        if opening := placeholders.next_opening(text):
+            restored, certain = self._substitute(text, opening.start(), final)
+            self._held = text[certain:]
+        else:
+            restored, certain = text, len(text)
+            self._passed(text)
+        self._consumed += certain
+        if self._kept is not None:
+            self._kept += restored.encode(errors="surrogatepass")
+        return restored
 
     def flush(self) -> str:
-        return self._advance("", final=True)
+        return self.feed("", final=True)
 
     def shift(self, offset: int) -> int:
         """Where a position of the masked text is in the restored text."""
@@ -75,33 +84,21 @@ class Restorer:
         """All that was handed out, if it was kept."""
         return (self._kept or b"").decode(errors="surrogatepass")
 
-    def _advance(self, chunk: str, *, final: bool) -> str:
-        text, self._held = self._held + chunk, ""
-        if _MAY_OPEN(text):
-            restored, certain = self._substitute(text, final)
-        else:
-            restored, certain = text, len(text)
-            self._pass(text)
-        self._held = text[certain:]
-        self._consumed += certain
-        if self._kept is not None:
-            self._kept += restored.encode(errors="surrogatepass")
-        return restored
-
-    def _substitute(self, text: str, final: bool) -> tuple[str, int]:
+    def _substitute(self, text: str, opening: int, final: bool) -> tuple[str, int]:
         pii_map = self._current_map()
         if not self._types.issuperset(pii_map.counters):
             self._types = self._types.union(pii_map.counters)
         parts, position, seen = [], 0, 0
         decided: dict[str, Withheld | None] = {}  # for this chunk only: the policy may change
-        for found in placeholders.spellings(text):
+        for found in placeholders.spellings(text, opening):
             spelled, meant, seen = found[0], placeholders.meant(found), found.end()
             entry = pii_map.entries.get(meant)
             is_literal = (spelled.replace("\\\\", "\\") if self.json else spelled) in pii_map.literals
             if is_literal or entry is None:
                 self.unknown += not is_literal and placeholders.type_of(meant) in self._types
                 continue
-            parts.append(self._pass(text[position : found.start()]))
+            parts.append(before := text[position : found.start()])
+            self._passed(before)
             position = found.start()
             if entry.entity_type not in decided:
                 decided[entry.entity_type] = self._withholds(entry.entity_type)
@@ -120,7 +117,8 @@ class Restorer:
             self.outcomes[entry.entity_type, withheld] += 1
             position = seen
         certain = len(text) if final else placeholders.unfinished_start(text, seen, self._types)
-        parts.append(self._pass(text[position:certain]))
+        parts.append(after := text[position:certain])
+        self._passed(after)
         return "".join(parts), certain
 
     def _reveal(self, value: str, found: re.Match[str], meant: str) -> str:
@@ -132,8 +130,3 @@ class Restorer:
         self._growth += len(written) - len(found[0])
         self.substitutions.append(Substitution(start, start + len(written), masked_start, *names))
         return written
-
-    def _pass(self, text: str) -> str:
-        if self._urls is not None:
-            self._urls.skip(text)
-        return text

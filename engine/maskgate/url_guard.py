@@ -34,9 +34,7 @@ class UrlTracker:
         self._json = json
         self._unread: list[str] = []
         self._open: dict[str | None, hashlib.blake2b] = {}  # by opener, outermost first
-
-    def skip(self, text: str) -> None:
-        self._unread.append(text)
+        self.skip = self._unread.append
 
     def site_prefix(self, spelled: str) -> str | None:
         """A digest of the address up to and including this placeholder, if it stands in one."""

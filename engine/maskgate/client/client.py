@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -203,8 +202,7 @@ class Client:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class _ServiceAuthority:
+class _ServiceAuthority(msgspec.Struct, frozen=True):
     client: Client
     tenant: str
     audited: bool = True

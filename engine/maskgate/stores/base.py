@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, Protocol
 
 from maskgate.pii_map import Addition, Entry, PiiMap
@@ -17,9 +17,7 @@ COUNTERS_KEPT = timedelta(days=30)
 Clock = Callable[[], datetime]
 Doomed = Callable[[str, Entry], bool]  # given a tenant and one of its entries
 
-
-def utc_now() -> datetime:
-    return datetime.now(UTC)
+utc_now: Clock = partial(datetime.now, UTC)
 
 
 class MapName(NamedTuple):
