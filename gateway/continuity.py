@@ -58,9 +58,8 @@ class Continuity:
         return [id for id in dict.fromkeys(named) if _name(self.upstream, id) not in self._names]
 
     def adopt(self, ids: Iterable[str]) -> None:
-        for id in ids:
-            name = _name(self.upstream, id)
-            self.chat.also_known_as(name)
-            self._names.add(name)
-            if self.chat.id is None:  # its map is now saved under that name, and the rest can point to it
-                self.chat = self._runtime.conversation(self._caller, name)
+        if names := [_name(self.upstream, id) for id in ids]:
+            self.chat.also_known_as(*names)
+            self._names.update(names)
+            if self.chat.id is None:  # its map is now saved under that name, and later ids can point to it
+                self.chat = self._runtime.conversation(self._caller, names[0])

@@ -172,15 +172,16 @@ class Conversation:
         """Whether the store has ever saved this conversation."""
         return self.current_map().version > 0
 
-    def also_known_as(self, name: str) -> None:
-        """Let a second name, such as a provider's id for a reply, continue this conversation."""
-        other, pii_map = self._name._replace(name=name), self.current_map()
-        if self.id is None:
-            self._shared.append(other.tenant, self._shared.read(other), 0, pii_map.contents())
-            return
-        if pii_map.version == 0:
-            self.store.append(other.tenant, pii_map, 0, Addition())
-        self.store.alias(other, pii_map)
+    def also_known_as(self, *names: str) -> None:
+        """Let other names, such as a provider's ids for a reply, continue this conversation."""
+        others, pii_map = [self._name._replace(name=name) for name in names], self.current_map()
+        if self.id is None:  # its map is saved under the first name, and the rest lead there
+            contents, pii_map = pii_map.contents(), self._shared.read(others.pop(0))
+            self._shared.append(self._name.tenant, pii_map, 0, contents)
+        elif pii_map.version == 0:
+            self.store.append(self._name.tenant, pii_map, 0, Addition())
+        if others:
+            self._shared.alias(others, pii_map)
 
     def current_map(self) -> PiiMap:
         pii_map = self.last_map = self.store.read(self._name)

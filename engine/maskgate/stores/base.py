@@ -49,8 +49,8 @@ class MapStore(Protocol):
     def append(self, tenant: str, pii_map: PiiMap, version: int, addition: Addition) -> bool:
         """Save the addition and apply it to the map, unless the map has moved past `version`."""
 
-    def alias(self, name: MapName, pii_map: PiiMap) -> None:
-        """Let another name lead to a saved map."""
+    def alias(self, names: Sequence[MapName], pii_map: PiiMap) -> None:
+        """Let other names lead to a saved map."""
 
     def clear(self, name: MapName) -> None:
         """Drop the values and memos. The counters stay."""

@@ -1,18 +1,19 @@
 """A store's connection to SQLite or PostgreSQL."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Insert, Table, create_engine, event, make_url, select
+from sqlalchemy import Connection, Table, create_engine, event, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import SQLAlchemyError
 
 from maskgate.errors import StoreFailed
 from maskgate.stores import tables
-from maskgate.stores.writer import Row, Writer
+from maskgate.stores.direct import Direct, unavailable
+from maskgate.stores.writer import Writer
 
 _SCHEMA_LOCK = 0x6D61736B
 
@@ -24,7 +25,11 @@ class Database:
         if self.is_sqlite:
             _create_private(address.database)
             self._engine = create_engine(
-                address, hide_parameters=True, paramstyle="named", connect_args={"timeout": 30}
+                address,
+                hide_parameters=True,
+                paramstyle="named",
+                pool_use_lifo=True,
+                connect_args={"timeout": 30},
             )
             event.listen(self._engine, "connect", _configure_sqlite)
         else:
@@ -38,11 +43,9 @@ class Database:
         self._one_writer: AbstractContextManager[object] = (
             threading.Lock() if self.is_sqlite else nullcontext()
         )
-        self._compiled: dict[Insert, str] = {}
         self._create_tables()
-        # The writer keeps its connection to SQLite, and with it the pages that it last wrote.
-        self._kept = self._engine.raw_connection() if self.is_sqlite else None
-        self.writer = Writer(self._insert_all)
+        self.direct = Direct(self._engine, self._one_writer)
+        self.writer = Writer(self.direct.write)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -76,30 +79,8 @@ class Database:
 
     def close(self) -> None:
         self.writer.close()
-        if self._kept is not None:
-            self._kept.close()
+        self.direct.close()
         self._engine.dispose()
-
-    def _insert_all(self, rows_by_statement: Mapping[Insert, Sequence[Row]]) -> None:
-        """Straight through the driver: every request waits for this, and Core would double its cost."""
-        if self._kept is not None:
-            with self._one_writer:
-                self._commit(self._kept.driver_connection, rows_by_statement)
-            return
-        with _failing_closed(), closing(self._engine.raw_connection()) as connection:
-            self._commit(connection, rows_by_statement)
-
-    def _commit(self, connection: Any, rows_by_statement: Mapping[Insert, Sequence[Row]]) -> None:
-        try:
-            for statement, rows in rows_by_statement.items():
-                if statement not in self._compiled:
-                    compiled = statement.compile(self._engine, column_keys=list(rows[0]))
-                    self._compiled[statement] = str(compiled)
-                connection.cursor().executemany(self._compiled[statement], rows)
-            connection.commit()
-        except BaseException:
-            connection.rollback()
-            raise
 
     def _create_tables(self) -> None:
         with self.transaction() as connection:
@@ -116,8 +97,7 @@ def _failing_closed() -> Iterator[None]:
     try:
         yield
     except SQLAlchemyError as error:
-        cause = str(getattr(error, "orig", None) or type(error).__name__).partition("\n")[0]
-        raise StoreFailed(f"The gateway store is not available: {cause}") from None
+        raise unavailable(error) from None
 
 
 def _create_private(file: str | None) -> None:

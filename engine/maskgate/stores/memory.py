@@ -55,9 +55,10 @@ class MemoryStore:
             pii_map.apply([addition], version + 1)
             return True
 
-    def alias(self, name: MapName, pii_map: PiiMap) -> None:
+    def alias(self, names: Sequence[MapName], pii_map: PiiMap) -> None:
         with self._lock:
-            self._slots.setdefault(_address(name), self._slots[pii_map.address])
+            for name in names:
+                self._slots.setdefault(_address(name), self._slots[pii_map.address])
 
     def clear(self, name: MapName) -> None:
         with self._lock:

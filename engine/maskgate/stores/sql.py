@@ -7,16 +7,17 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from datetime import timedelta
 from functools import lru_cache, partial
-from typing import Any
+from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Row, bindparam, delete, exists, select, update
+from sqlalchemy import bindparam, delete, exists, func, select, update
 
 from maskgate.errors import WrongKey
 from maskgate.pii_map import Addition, Entry, PiiMap
 from maskgate.sealing import Keyring, keyed_hash
 from maskgate.stores.base import COUNTERS_KEPT, DEFAULT_IDLE, Clock, Doomed, MapName, Memo, utc_now
 from maskgate.stores.database import Database
+from maskgate.stores.direct import Row
 from maskgate.stores.recent import Recent
 from maskgate.stores.resealing import NAMING_KEY, reseal
 from maskgate.stores.sql_memos import USE_PRECISION, SqlMemos
@@ -24,7 +25,9 @@ from maskgate.stores.tables import map_parts, maps
 
 _CACHED_BYTES = 256 << 20
 _keyring_of = lru_cache(maxsize=8)(Keyring)
-_HEAD = select(maps).where(maps.c.address == bindparam("address"))
+_named = maps.alias()
+_ALIAS_OF = select(_named.c.alias_of).where(_named.c.address == bindparam("address")).scalar_subquery()
+_HEAD = select(maps).where(maps.c.address == func.coalesce(_ALIAS_OF, bindparam("address")))
 _PARTS = (
     select(map_parts.c.sealed)
     .where(map_parts.c.address == bindparam("address"))
@@ -32,7 +35,20 @@ _PARTS = (
     .order_by(map_parts.c.version)
 )
 _ADVANCE = update(maps).where(maps.c.address == bindparam("map"), maps.c.version == bindparam("expected"))
+_ADD_PART = map_parts.insert()
 _HOLDS_VALUES = exists().where(map_parts.c.address == maps.c.address)
+
+
+class _Head(NamedTuple):
+    """A row of `maps`."""
+
+    address: bytes
+    alias_of: bytes | None
+    tenant: str
+    version: int
+    rewritten_at_version: int
+    counters: str
+    used_at: float
 
 
 class SqlStore:
@@ -55,16 +71,15 @@ class SqlStore:
         self._cache = Recent(_CACHED_BYTES, _bytes_in_memory)
         self._naming_key = self._open_naming_key()
         self._memos = SqlMemos(self._database, self._keyring, self._naming_key)
-        self._create = self._database.insert(maps).on_conflict_do_nothing().returning(maps.c.version)
+        self._create = self._database.insert(maps).on_conflict_do_nothing()
 
     def read(self, name: MapName) -> PiiMap:
         address, now, idle = self._address(name), self._now(), self.idle.total_seconds()
-        with self._database.reading() as connection:
-            head = self._head(connection, address)
-            if head is None:
-                return PiiMap(address)
-            if now - head.used_at < idle * USE_PRECISION:
-                return self._load(connection, head)
+        head = self._head(address)
+        if head is None:
+            return PiiMap(address)
+        if now - head.used_at < idle * USE_PRECISION:
+            return self._load(head)
         if now - head.used_at >= idle:
             self._rewrite(head, Addition())
         with self._database.transaction() as connection:
@@ -78,24 +93,24 @@ class SqlStore:
         for entry in addition.entries:
             counters[entry.entity_type] = max(entry.number, counters.get(entry.entity_type, 0))
         head = {"version": version + 1, "counters": json.dumps(counters), "used_at": self._now()}
+        claim: dict[object, list[Row]]
+        if version == 0:
+            first = {"address": address, "alias_of": None, "tenant": tenant, "rewritten_at_version": 0}
+            claim = {self._create: [head | first]}
+        else:
+            claim = {_ADVANCE: [head | {"map": address, "expected": version}]}
         part = self._part(tenant, address, version + 1, addition)
-        with self._database.transaction() as connection:
-            if version == 0:
-                first = {"address": address, "tenant": tenant, "rewritten_at_version": 0}
-                won = connection.scalar(self._create, head | first) is not None
-            else:
-                won = connection.execute(_ADVANCE, head | {"map": address, "expected": version}).rowcount == 1
-            if not won:
-                return False
-            connection.execute(map_parts.insert(), part)
+        if not self._database.direct.write(claim | {_ADD_PART: [part]}, if_first_applies=True):
+            return False
         self._catch_up(pii_map, version, [addition], version + 1)
         return True
 
-    def alias(self, name: MapName, pii_map: PiiMap) -> None:
-        row = {"address": self._address(name), "alias_of": pii_map.address, "tenant": name.tenant}
-        blank = {"version": 0, "rewritten_at_version": 0, "counters": "{}", "used_at": self._now()}
-        with self._database.transaction() as connection:
-            connection.scalar(self._create, row | blank)
+    def alias(self, names: Sequence[MapName], pii_map: PiiMap) -> None:
+        heads = (
+            _Head(self._address(name), pii_map.address, name.tenant, 0, 0, "{}", self._now())
+            for name in names
+        )
+        self._database.direct.write({self._create: [head._asdict() for head in heads]})
 
     def clear(self, name: MapName) -> None:
         address = self._address(name)
@@ -119,7 +134,7 @@ class SqlStore:
                 select(maps).where(maps.c.used_at <= now - idle, _HOLDS_VALUES)
             ).all()
         for head in expired:
-            self._rewrite(head, Addition())
+            self._rewrite(_Head(*head), Addition())
         forgotten = maps.c.used_at < now - max(idle, COUNTERS_KEPT.total_seconds())
         with self._database.transaction() as connection:
             connection.execute(delete(maps).where(forgotten, ~_HOLDS_VALUES))
@@ -157,30 +172,31 @@ class SqlStore:
                 "one, after a comma), or use a new store. Nothing was changed."
             ) from None
 
-    def _head(self, connection: Connection, address: bytes) -> Row[Any] | None:
-        head = connection.execute(_HEAD, {"address": address}).first()
-        return head if head is None or head.alias_of is None else self._head(connection, head.alias_of)
+    def _head(self, address: bytes) -> _Head | None:
+        """Of the map that has this address, or that it is an alias of."""
+        found = self._database.direct.read(_HEAD, {"address": address})
+        return _Head(*found[0]) if found else None
 
-    def _load(self, connection: Connection, head: Row[Any]) -> PiiMap:
+    def _load(self, head: _Head) -> PiiMap:
         """The map at this head or a later one. Other workers write between any two of these reads."""
         while True:
             with self._lock:
                 self._cache.age(self._now())
                 pii_map = self._cache.get(head.address)
             if pii_map is not None and pii_map.version > head.version:
-                head = self._head(connection, head.address) or head
+                head = self._head(head.address) or head
             if pii_map is None or not head.rewritten_at_version <= pii_map.version <= head.version:
                 pii_map = PiiMap(head.address, json.loads(head.counters))
             if (known := pii_map.version) >= head.version:
                 return pii_map
             wanted = {"address": head.address, "first": known + 1, "last": head.version}
-            sealed = connection.scalars(_PARTS, wanted).all()
-            latest = self._head(connection, head.address) or head
+            sealed = self._database.direct.read(_PARTS, wanted)
+            latest = self._head(head.address) or head
             if latest.rewritten_at_version != head.rewritten_at_version:
                 head = latest  # an erasure has replaced the parts, so some may be missing
                 continue
             keyring, context = self._keyring(), head.address + head.tenant.encode()
-            parts = [json.loads(keyring.open(part, context)) for part in sealed]
+            parts = [json.loads(keyring.open(part, context)) for [part] in sealed]
             if self._catch_up(pii_map, known, msgspec.convert(parts, list[Addition]), head.version):
                 return pii_map
 
@@ -196,17 +212,16 @@ class SqlStore:
     def _drop(self, address: bytes, doomed: Doomed, *, everything: bool) -> bytes | None:
         """Rewrite a map without these values. Returns the map's own address, if there is a map."""
         while True:
-            with self._database.reading() as connection:
-                head = self._head(connection, address)
-                if head is None:
-                    return None
-                pii_map = self._load(connection, head)
+            head = self._head(address)
+            if head is None:
+                return None
+            pii_map = self._load(head)
             without: Callable[[Entry], bool] = partial(doomed, head.tenant)
             remaining = Addition() if everything else pii_map.contents(without)
             if (not everything and len(remaining.entries) == len(pii_map)) or self._rewrite(head, remaining):
                 return pii_map.address
 
-    def _rewrite(self, head: Row[Any], contents: Addition) -> bool:
+    def _rewrite(self, head: _Head, contents: Addition) -> bool:
         version = head.version + 1
         change = {"map": head.address, "expected": head.version}
         with self._database.transaction() as connection:
@@ -215,9 +230,7 @@ class SqlStore:
                 return False
             connection.execute(delete(map_parts).filter_by(address=head.address))
             if contents:
-                connection.execute(
-                    map_parts.insert(), self._part(head.tenant, head.address, version, contents)
-                )
+                connection.execute(_ADD_PART, self._part(head.tenant, head.address, version, contents))
         with self._lock:
             self._cache.drop(head.address)
         return True

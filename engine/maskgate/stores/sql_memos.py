@@ -4,9 +4,11 @@ import hashlib
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
+from functools import cache
+from typing import Any
 
 import msgspec
-from sqlalchemy import bindparam, delete, select, tuple_
+from sqlalchemy import Select, bindparam, delete, select, tuple_
 
 from maskgate.sealing import Keyring
 from maskgate.stores.base import Memo
@@ -15,16 +17,21 @@ from maskgate.stores.recent import Recent
 from maskgate.stores.tables import memos
 
 _CACHED_BYTES = 128 << 20
-_KEYS_PER_QUERY = 500
+_KEYS_PER_QUERY = 256
 _ROWS_PER_PURGE = 2_000
 # A use is written down only when the last one written is this share of the idle time ago.
 USE_PRECISION = 0.01
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Memo).decode
-_SELECT = select(memos.c.digest, memos.c.sealed, memos.c.used_at).where(
-    memos.c.scope == bindparam("scope"), memos.c.digest.in_(bindparam("digests", expanding=True))
-)
+
+
+@cache
+def _select(count: int) -> Select[bytes, bytes, float]:
+    wanted = memos.c.digest.in_([bindparam(f"d{place}") for place in range(count)])
+    return select(memos.c.digest, memos.c.sealed, memos.c.used_at).where(
+        memos.c.scope == bindparam("scope"), wanted
+    )
 
 
 class SqlMemos:
@@ -89,13 +96,19 @@ class SqlMemos:
 
     def _load(self, scope: bytes, keys: list[bytes]) -> dict[bytes, tuple[Memo, float]]:
         by_digest = {self._digest(key): key for key in keys}
-        digests, keyring, loaded = list(by_digest), self._keyring(), {}
-        with self._database.reading() as connection:
-            for first in range(0, len(digests), _KEYS_PER_QUERY):
-                wanted = {"scope": scope, "digests": digests[first : first + _KEYS_PER_QUERY]}
-                for digest, sealed, used_at in connection.execute(_SELECT, wanted):
-                    loaded[by_digest[digest]] = _decode(keyring.open(sealed, scope + digest)), used_at
-        return loaded
+        digests, rows = list(by_digest), list[Sequence[Any]]()
+        for first in range(0, len(digests), _KEYS_PER_QUERY):
+            some = digests[first : first + _KEYS_PER_QUERY]
+            count = 1 << (len(some) - 1).bit_length()  # so that a few statements serve all lengths
+            wanted = {f"d{place}": some[place % len(some)] for place in range(count)}
+            rows += self._database.direct.read(_select(count), wanted | {"scope": scope})
+        if not rows:
+            return {}
+        keyring = self._keyring()
+        return {
+            by_digest[digest]: (_decode(keyring.open(sealed, scope + digest)), used_at)
+            for digest, sealed, used_at in rows
+        }
 
     def _keep(self, scope: bytes, hits: Mapping[bytes, tuple[Memo, float]], now: float) -> None:
         with self._lock:

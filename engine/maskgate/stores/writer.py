@@ -9,11 +9,10 @@ from sqlalchemy import Insert
 
 from maskgate.errors import StoreFailed
 from maskgate.stores.base import pending
+from maskgate.stores.direct import Row
 
 _PATIENCE = 0.05  # seconds that a write nobody waits for may wait for company
 _GATHER = 0.003  # seconds between commits under load, when one commit can serve many requests
-
-Row = Mapping[str, object]
 
 
 class _Commit:
@@ -26,7 +25,7 @@ class _Commit:
 
 
 class Writer:
-    def __init__(self, insert_all: Callable[[Mapping[Insert, Sequence[Row]]], None]) -> None:
+    def __init__(self, insert_all: Callable[[Mapping[Insert, Sequence[Row]]], object]) -> None:
         self._insert_all = insert_all
         self._lock = threading.Lock()
         self._changed = threading.Condition(self._lock)
