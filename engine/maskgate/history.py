@@ -174,7 +174,8 @@ class History:
         """They may be replies of ours, or texts that were scanned in another place."""
         readings = {piece: self._readings(piece) for piece in pieces}
         wanted = [key for piece, found in readings.items() for key in (*found, self._text_keys[piece])]
-        memos = self._recall(wanted)
+        # Not from a cache: another worker may since have restored a different reply to the same text.
+        memos = self._store.recall(self._scope, wanted, None)
         for piece, found in readings.items():
             if reply := next((key for key in found if key in memos), None):
                 if self._use(piece, memos[reply]):

@@ -1,23 +1,18 @@
 """deploy/nginx.conf as shipped, with only its ports and paths changed, in front of a real server."""
 
-import ipaddress
 import re
 import shutil
 import socket
 import ssl
 import subprocess
-from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
 import requests
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from gateway.scripted_provider import ScriptedProvider
 from tests.support.accounts import PASSWORD
+from tests.support.certificates import write_certificate
 from tests.support.databases import free_port
 from tests.support.held_stream import HeldStream, open_stream
 from tests.support.servers import ROOT, wait_until
@@ -27,20 +22,6 @@ NGINX = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
 PROXY_ADDRESS = "127.0.0.2"  # so that a request straight to the server is not from a trusted proxy
 
 pytestmark = pytest.mark.skipif(NGINX is None, reason="nginx is not installed.")
-
-
-def write_certificate(folder):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
-    now, address = datetime.now(UTC), x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-        .add_extension(x509.SubjectAlternativeName([address]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    (folder / "maskgate.crt").write_bytes(certificate.public_bytes(Encoding.PEM))
-    (folder / "maskgate.key").write_bytes(
-        key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-    )
 
 
 def write_configuration(folder, port, upstream_port):

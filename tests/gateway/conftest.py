@@ -63,14 +63,15 @@ def start_gateway(stack, start_module_server):
     """Starts `maskgate gateway`, following the stack's service."""
     map_key = base64.urlsafe_b64encode(secrets.token_bytes(32)).decode()
 
-    def start(map_key=map_key, **settings):
+    def start(map_key=map_key, env=None, **settings):
         settings = {
             "url": stack.url,
             "key": stack.gateway_key,
             **provider_settings(stack.provider),
             **settings,
         }
-        gateway = start_module_server("gateway", env={"PII_MAP_ENCRYPTION_KEY": map_key}, **settings)
+        env = {"PII_MAP_ENCRYPTION_KEY": map_key, **(env or {})}
+        gateway = start_module_server("gateway", env=env, **settings)
         stack.gateways.append(gateway)
         return gateway
 

@@ -142,7 +142,7 @@ class SqlStore:
         with self._lock:
             self._cache.age(now)  # another worker may have expired or erased what this one still holds
 
-    def recall(self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes) -> Mapping[bytes, Memo]:
+    def recall(self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes | None) -> Mapping[bytes, Memo]:
         return self._memos.recall(scope, keys, fingerprint, self._now(), self.idle.total_seconds())
 
     def remember(self, scope: bytes, memos: Mapping[bytes, Memo], *, urgent: bool = True) -> Future[None]:

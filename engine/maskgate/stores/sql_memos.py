@@ -46,7 +46,7 @@ class SqlMemos:
         )
 
     def recall(
-        self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes, now: float, idle: float
+        self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes | None, now: float, idle: float
     ) -> dict[bytes, Memo]:
         recent = now - idle * USE_PRECISION
         found, unsure = {}, {}

@@ -2,12 +2,16 @@
 
 import itertools
 import json
+import weakref
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from maskgate import Conversation, Filter, Passage, Rejected, SqlStore
+from maskgate import Conversation, Filter, MemoryStore, Passage, Rejected, SqlStore
 from maskgate.authority import OwnRules
 from maskgate.masking import REFUSED_NOTICE
+from maskgate.passages import Verbatim
 from maskgate.policy.own import own_ladder
 from maskgate.policy.rules import Rules
 
@@ -156,3 +160,61 @@ def test_trimmed_history_keeps_its_numbers_only_under_a_name(workers):
     workers.request(f"Look up {INES}")
     assert workers.request(f"Now {TOMAS}") == ["Now [EMAIL_2]" if workers.name else "Now [EMAIL_1]"]
     assert (INES in workers.reply("[EMAIL_1]").text) == bool(workers.name)
+
+
+_TEXTS = st.lists(st.sampled_from([INES, TOMAS, CARD, " ", "\n", '"', "\\", "é", "😀", "[EMAIL_1]"])).map(
+    "".join
+)
+_DATA = st.recursive(
+    _TEXTS | st.sampled_from([4539000077128462, 12, None]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(_TEXTS | st.just("password"), inner, max_size=3)
+    ),
+    max_leaves=8,
+)
+
+
+@given(_DATA, st.booleans(), st.sampled_from([Passage, Verbatim]), st.sampled_from(["chat-1", None]))
+def test_any_json_goes_upstream_from_memory_as_it_did_when_it_was_read(data, escaped, kind, name):
+    workers, result = Workers([MemoryStore()], name), kind(json.dumps(data, ensure_ascii=escaped), json=True)
+    [first] = workers.request(result)
+    restored = workers.reply(first, json=kind is Passage).text
+    workers.scanned.clear()
+
+    assert workers.request(result, "Go on")[0] == first
+    assert workers.reply(first, json=kind is Passage).text == restored
+    assert workers.scanned == ["Go on"]
+
+
+def test_a_value_from_resent_json_is_masked_where_new_text_repeats_it(workers):
+    result = Passage(json.dumps({"note": "a\nb", "password": 'mäple"4417'}), json=True)
+    workers.request(result)
+    assert workers.request(result, 'Try mäple"4417')[1] == "Try [PASSWORD_1]"
+
+
+def test_an_address_in_resent_history_still_gets_its_value_back(workers):
+    link = f"https://crm.example.com/find?mail={INES}"
+    history = [f"Open {link}"]
+    for _ in range(3):
+        masked = workers.request(*history)[0]
+        assert workers.reply(masked).text == f"Open {link}"
+        history.append("Again")
+
+
+def test_a_reply_that_was_sent_back_once_is_not_changed_by_a_later_one_that_reads_the_same(workers):
+    workers.request(INES)
+    history = [INES, workers.reply("Wrote to [email_1]"), "Again"]
+    workers.request(*history)
+    history += [workers.reply("Wrote to [EMAIL_1]"), "Thanks"]
+    assert workers.request(*history)[1::2] == ["Wrote to [email_1]", "Wrote to [EMAIL_1]"]
+
+
+def test_a_turn_lets_go_of_its_prompt_once_that_is_recorded():
+    class Prompt(str):
+        pass
+
+    turn, prompt = Conversation(profile="fast").turn(resends_history=True), Prompt(f"Write to {INES}")
+    turn.mask([Passage(prompt)])
+    turn.record().result()
+    prompt = weakref.ref(prompt)
+    assert prompt() is None
