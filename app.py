@@ -7,7 +7,6 @@ import audit.wiring
 import policy.wiring
 from core import openapi
 from core.access import guard_routes
-from core.clock import Clock, system_clock
 from core.database import connect_database
 from core.error_responses import handle_errors
 from core.jobs import start_jobs
@@ -19,10 +18,11 @@ from core.schema import migrate
 from core.settings import Settings, load_settings
 from core.web_security import secure_app
 from gateway.reachability import check_upstreams
+from maskgate.clock import Clock, utc_now
 from policy.audit_port import AuditPort
 
 
-def create_app(settings: Settings | None = None, clock: Clock = system_clock, run_jobs: bool = True) -> Flask:
+def create_app(settings: Settings | None = None, clock: Clock = utc_now, run_jobs: bool = True) -> Flask:
     if settings is None:  # run by `flask` or another WSGI server, so the process is ours
         settings = load_settings()
         configure_logs(settings)
@@ -46,7 +46,7 @@ def create_app(settings: Settings | None = None, clock: Clock = system_clock, ru
     return app
 
 
-def connected_app(settings: Settings, clock: Clock = system_clock) -> Flask:
+def connected_app(settings: Settings, clock: Clock = utc_now) -> Flask:
     """Settings and database alone, for the commands that must work while an install is broken."""
     app = Flask(__name__)
     app.extensions.update(settings=settings, clock=clock)

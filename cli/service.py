@@ -10,15 +10,15 @@ from sqlalchemy.exc import DatabaseError
 
 from app import create_app
 from core.actors import Actor, act_as
-from core.clock import Clock, system_clock
 from core.database import db
 from core.permissions import Role
 from core.problems import Problem
 from core.settings import Settings, load_settings
+from maskgate.clock import Clock, utc_now
 
 
 @contextmanager
-def service_context(settings: Settings | None = None, clock: Clock = system_clock) -> Iterator[Actor]:
+def service_context(settings: Settings | None = None, clock: Clock = utc_now) -> Iterator[Actor]:
     """An app context on the migrated database. Whoever can read the secrets file acts as an admin."""
     with (
         explained_database_errors(),

@@ -1,15 +1,10 @@
-"""The service's time. The app is given its clock, so that tests move time instead of sleeping."""
+"""The service's time, by the clock that the app was given."""
 
-from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 
 from flask import current_app
 
-Clock = Callable[[], datetime]
-
-
-def system_clock() -> datetime:
-    return datetime.now(UTC)
+from maskgate.clock import Clock
 
 
 def now() -> datetime:

@@ -1,7 +1,5 @@
 """The owner-only file that holds an install's generated secrets."""
 
-import os
-import tempfile
 from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
@@ -9,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from maskgate.errors import WrongKey
+from maskgate.private_files import create_private, replace_private
 from maskgate.sealing import generate_secret
 
 
@@ -51,25 +50,13 @@ def read_secrets(path: Path) -> Secrets:
 
 def create_secrets(path: Path, secrets: Secrets | None = None) -> None:
     """Generate the file unless it exists. When processes race, the first wins and the rest read its file."""
-    if path.exists():
-        return
-    draft = _write_draft(path, secrets or Secrets({purpose: (generate_secret(),) for purpose in Purpose}))
-    try:
-        os.link(draft, path)  # unlike a rename, this never replaces a file
-    except FileExistsError:
-        pass
-    finally:
-        draft.unlink()
-    _sync_folder(path.parent)
+    if not path.exists():
+        fresh = Secrets({purpose: (generate_secret(),) for purpose in Purpose})
+        create_private(path, _encoded(secrets or fresh))
 
 
 def replace_secrets(path: Path, secrets: Secrets) -> None:
-    path = path.resolve()
-    owner = path.stat()
-    draft = _write_draft(path, secrets)
-    os.chown(draft, owner.st_uid, -1)  # a rotation run by root must not lock the service out
-    draft.replace(path)
-    _sync_folder(path.parent)
+    replace_private(path, _encoded(secrets))
 
 
 @lru_cache(maxsize=8)
@@ -88,18 +75,5 @@ def decode_secrets(content: bytes, source: str) -> Secrets:
     return secrets
 
 
-def _write_draft(path: Path, secrets: Secrets) -> Path:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".secrets-", delete=False) as draft:  # mode 600
-        draft.write(msgspec.json.format(msgspec.json.encode(secrets)) + b"\n")
-        draft.flush()
-        os.fsync(draft.fileno())
-    return Path(draft.name)
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def _encoded(secrets: Secrets) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(secrets)) + b"\n"

@@ -22,11 +22,11 @@ from cli.demo import sample_policy, sample_traffic
 from cli.serve_process import listen, run_workers
 from cli.serve_worker import service_worker
 from cli.service import service_context
-from core.clock import system_clock
 from core.database import write_transaction
 from core.permissions import Role
 from core.settings import load_settings
 from gateway.scripted_provider import ScriptedProvider
+from maskgate.clock import utc_now
 
 # These change how the demo looks or detects, and cannot lead it to a real install's data.
 _SETTINGS_KEPT = ("MASKGATE_PROFILE", "MASKGATE_HTMX_URL")
@@ -74,7 +74,7 @@ def _install_samples() -> _Credentials:
     passwords = {name: secrets.token_hex(10) for name in ("admin", "auditor")}
     # The policy is older than the sample traffic, so that reports and past moments agree with it.
     age = timedelta(days=sample_traffic.PAST_DAYS + 1)
-    with service_context(clock=lambda: system_clock() - age) as actor:
+    with service_context(clock=lambda: utc_now() - age) as actor:
         sample_policy.install(actor)
     with service_context() as actor:
         with write_transaction():

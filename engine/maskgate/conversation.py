@@ -12,6 +12,7 @@ from maskgate.agent.fields import Fields
 from maskgate.agent.messages import mask_messages
 from maskgate.agent.streams import MaskedStream
 from maskgate.authority import Authority, OwnRules
+from maskgate.clock import Clock, utc_now
 from maskgate.errors import LimitExceeded, Rejected
 from maskgate.findings import Detector
 from maskgate.history import History
@@ -21,7 +22,7 @@ from maskgate.pii_map import Addition, Draft, PiiMap
 from maskgate.policy.document import Action, Filter, Uninspectable
 from maskgate.policy.own import own_ladder
 from maskgate.policy.rules import Rules
-from maskgate.stores.base import Clock, MapName, MapStore, utc_now
+from maskgate.stores.base import MapName, MapStore
 from maskgate.stores.memory import MemoryStore
 from maskgate.turn import Turn
 

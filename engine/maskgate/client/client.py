@@ -20,6 +20,7 @@ from maskgate.client.forgetting import Forgetter
 from maskgate.client.outbox import Outbox
 from maskgate.client.service import Service
 from maskgate.client.shipper import Shipper
+from maskgate.clock import Clock, utc_now
 from maskgate.conversation import Conversation
 from maskgate.errors import NotReady, StoreFailed, UnknownTenant
 from maskgate.events import Event, GatewayStatus
@@ -27,7 +28,7 @@ from maskgate.policy.document import Key, Policy
 from maskgate.policy.precedence import Ladder
 from maskgate.policy.rules import Rules
 from maskgate.sealing import Keyring
-from maskgate.stores.base import Clock, MapStore, utc_now
+from maskgate.stores.base import MapStore
 from maskgate.stores.database import Database
 from maskgate.stores.memory import MemoryStore
 from maskgate.stores.sql import SqlStore

@@ -15,12 +15,12 @@ from typing import NamedTuple
 import msgspec
 
 from maskgate.client.service import Service
-from maskgate.client.state import write_private
+from maskgate.clock import Clock
 from maskgate.errors import MaskgateError, ServiceUnreachable, WrongKey
 from maskgate.events import GatewayStatus
 from maskgate.policy.document import Policy
+from maskgate.private_files import replace_private
 from maskgate.sealing import Keyring
-from maskgate.stores.base import Clock
 
 POLL_SECONDS = 30
 # An old "yes" to unmasking is a disclosure; old filters are better than none.
@@ -137,9 +137,7 @@ class Feed:
             self._prepare_for(snapshot.policy)  # before any request can act on it
             self._snapshot, self.policy, self._heard_at = snapshot, snapshot.policy, self._clock()
             try:
-                write_private(
-                    self._file, self._keyring.seal(f"{etag}\n".encode() + body, "policy"), replace=True
-                )
+                replace_private(self._file, self._keyring.seal(f"{etag}\n".encode() + body, "policy"))
             except OSError as error:
                 log.warning("The policy cannot be kept on disk: %s", error.strerror)
                 with suppress(OSError):

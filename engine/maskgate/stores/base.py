@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from datetime import UTC, datetime, timedelta
-from functools import cache, partial
+from datetime import timedelta
+from functools import cache
 from typing import NamedTuple, Protocol
 
 from maskgate.pii_map import Addition, Entry, PiiMap
@@ -14,10 +14,7 @@ DEFAULT_IDLE = timedelta(seconds=DEFAULT_MAP_IDLE_SECONDS)
 # Providers keep conversations this long, and a number that they remember must not be issued again.
 COUNTERS_KEPT = timedelta(days=30)
 
-Clock = Callable[[], datetime]
 Doomed = Callable[[str, Entry], bool]  # given a tenant and one of its entries
-
-utc_now: Clock = partial(datetime.now, UTC)
 
 
 class MapName(NamedTuple):

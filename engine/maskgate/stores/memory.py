@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
+from maskgate.clock import Clock, utc_now
 from maskgate.pii_map import Addition, PiiMap
-from maskgate.stores.base import COUNTERS_KEPT, DEFAULT_IDLE, Clock, Doomed, MapName, Memo, finished, utc_now
+from maskgate.stores.base import COUNTERS_KEPT, DEFAULT_IDLE, Doomed, MapName, Memo, finished
 
 _MOST_MEMOS = 100_000
 

@@ -12,10 +12,11 @@ from typing import NamedTuple
 import msgspec
 from sqlalchemy import bindparam, delete, exists, func, select, update
 
+from maskgate.clock import Clock, utc_now
 from maskgate.errors import WrongKey
 from maskgate.pii_map import Addition, Entry, PiiMap
 from maskgate.sealing import Keyring, keyed_hash
-from maskgate.stores.base import COUNTERS_KEPT, DEFAULT_IDLE, Clock, Doomed, MapName, Memo, utc_now
+from maskgate.stores.base import COUNTERS_KEPT, DEFAULT_IDLE, Doomed, MapName, Memo
 from maskgate.stores.database import Database
 from maskgate.stores.direct import Row
 from maskgate.stores.recent import Recent
