@@ -14,6 +14,7 @@ from gateway.schema import Json
 from gateway.walker import Scope
 from maskgate.errors import LimitExceeded
 from maskgate.restorer import Restorer
+from maskgate.text_buffer import TextBuffer
 
 DONE = b"[DONE]"
 _EVERY_CHANNEL: tuple[Channel] = ((),)
@@ -25,8 +26,8 @@ class _OpenText:
     tool: str | None
     latest: Json
     name: bytes
-    received: list[str] = field(default_factory=list)
-    sent: list[str] = field(default_factory=list)
+    received: TextBuffer = field(default_factory=TextBuffer)
+    sent: TextBuffer = field(default_factory=TextBuffer)
 
 
 class StreamRestorer:
@@ -122,8 +123,8 @@ class StreamRestorer:
         state.latest = event
         restored = state.restorer.feed(text)
         if self._stream.repeats_text:
-            state.received.append(text)
-            state.sent.append(restored)
+            state.received.add(text)
+            state.sent.add(restored)
         return restored
 
     def _close(self, prefixes: Iterable[Channel], fed: dict[Channel, Piece]) -> None:
@@ -133,7 +134,7 @@ class StreamRestorer:
                 state = self._open.pop(channel)
                 rest = state.restorer.flush()
                 self._inbound.remember(
-                    "".join(state.received), state.tool, "".join(state.sent) + rest, state.restorer
+                    state.received.read(), state.tool, state.sent.read() + rest, state.restorer
                 )
                 if piece := fed.get(channel):
                     piece.holder[piece.field] += rest

@@ -12,6 +12,7 @@ from maskgate import json_text, placeholders
 from maskgate.events import Withheld
 from maskgate.limits import ReplyAllowance
 from maskgate.pii_map import PiiMap
+from maskgate.text_buffer import TextBuffer
 from maskgate.url_guard import UrlTracker, site_rest
 
 
@@ -45,7 +46,7 @@ class Restorer:
         self._allowance = allowance or ReplyAllowance()
         self._urls = UrlTracker(json=json) if guard_urls else None
         self._passed: Callable[[str], None] = self._urls.skip if self._urls else lambda text: None
-        self._kept = bytearray() if keep_text else None  # a third of the size of a list of chunks
+        self._kept = TextBuffer() if keep_text else None
         self._held = ""
         self._held_site: str | None = None  # the held text starts with a placeholder in this address
         self._consumed = 0
@@ -65,7 +66,7 @@ class Restorer:
             self._passed(text)
         self._consumed += certain
         if self._kept is not None:
-            self._kept += restored.encode(errors="surrogatepass")
+            self._kept.add(restored)
         return restored
 
     def flush(self) -> str:
@@ -82,7 +83,7 @@ class Restorer:
     @property
     def text(self) -> str:
         """All that was handed out, if it was kept."""
-        return (self._kept or b"").decode(errors="surrogatepass")
+        return "" if self._kept is None else self._kept.read()
 
     def _substitute(self, text: str, opening: int, final: bool) -> tuple[str, int]:
         pii_map = self._current_map()

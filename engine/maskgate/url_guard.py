@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 
 from maskgate import placeholders
+from maskgate.text_buffer import TextBuffer
 
 _START = re.compile(r"""(?P<opener>=["']|\(<|["'])?(?P<url>https?:[/\\]{2}|(?<=[("'<])//)""", re.IGNORECASE)
 _END = {
@@ -32,13 +33,13 @@ class UrlTracker:
 
     def __init__(self, *, json: bool) -> None:
         self._json = json
-        self._unread: list[str] = []
+        self._unread = TextBuffer()
         self._open: dict[str | None, hashlib.blake2b] = {}  # by opener, outermost first
-        self.skip = self._unread.append
+        self.skip = self._unread.add
 
     def site_prefix(self, spelled: str) -> str | None:
         """A digest of the address up to and including this placeholder, if it stands in one."""
-        text = "".join(self._unread) + spelled
+        text = self._unread.read() + spelled
         self._unread.clear()
         if not self._open and "/" not in text and "\\" not in text:
             return None
