@@ -13,8 +13,10 @@ from maskgate.stores.base import finished
 T = TypeVar("T")
 
 LARGE_BYTES = 64 * 1024
-# Work that takes longer is waiting for something, and the next may start beside it.
-_ALONE_SECONDS = {"local": 0.05, "remote": 0.001}
+# Work that takes longer may be waiting for something, and then the next should start beside it.
+_ALONE_SECONDS = {"local": 0.010, "remote": 0.001}
+_LONGEST_ALONE_SECONDS = 0.05
+_BUSY_SHARE = 0.7  # of one core
 _BEHIND_SECONDS = 0.01  # a round of the event loop that takes this long has a backlog of chunks
 _LONGEST_YIELD_SECONDS = 0.03
 
@@ -42,7 +44,7 @@ class _Job(Generic[T]):
     """Work, and the write that it begins. The loop is woken once for both."""
 
     def __init__(self, work: Callable[[], tuple[T, Future[None]]]) -> None:
-        self.is_running = True
+        self.has_ended = False
         self._work = work
         self._settled = _Signal()
         self._next_in_line: _Signal | None = None
@@ -54,14 +56,14 @@ class _Job(Generic[T]):
         except BaseException as error:
             self._outcome, write = error, finished()
         del self._work  # a job is remembered until the next, and its request must not be
-        self.is_running = False
+        self.has_ended = True
         if self._next_in_line is not None:
             self._next_in_line.give()
         write.add_done_callback(self._settled.give)
 
     async def ended(self, within: float) -> None:
         signal = self._next_in_line = _Signal()
-        if self.is_running:  # or it ended before it could see the signal
+        if not self.has_ended:  # or it ended before it could see the signal
             alarm = signal.get_loop().call_later(within, signal.give)
             await signal
             alarm.cancel()
@@ -114,15 +116,24 @@ class Threads:
 
     async def _start_in_turn(self, job: _Job[T]) -> None:
         async with self._door:
-            if self._latest is not None and self._latest.is_running:
-                await self._latest.ended(within=self._alone_seconds)
+            if self._latest is not None and not self._latest.has_ended:
+                await self._wait_behind(self._latest)
             await _yield_to_streams()
             self._latest = job
-            if self._in_lane is not None and self._in_lane.is_running:
+            if self._in_lane is not None and not self._in_lane.has_ended:
                 self._beside.submit(job.run)
             else:
                 self._in_lane = job
                 self._lane.put(job)
+
+    async def _wait_behind(self, job: _Job[Any]) -> None:
+        """While the process is busy, the job is only slow, and one more would make it slower."""
+        began, cpu_before = time.monotonic(), time.process_time()
+        while not job.has_ended:
+            await job.ended(within=self._alone_seconds)
+            waited = time.monotonic() - began
+            if waited > _LONGEST_ALONE_SECONDS or time.process_time() - cpu_before < _BUSY_SHARE * waited:
+                break
 
     def _serve_lane(self) -> None:
         while job := self._lane.get():

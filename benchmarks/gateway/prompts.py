@@ -36,19 +36,27 @@ def _paragraph() -> str:
     return text[: _PARAGRAPH_BYTES - 1] + "\n"
 
 
+def first_address(text: str) -> str:
+    return text[text.index("(") + 1 : text.index(",")]
+
+
 def user(size: int) -> Message:
     return {"role": "user", "content": prose(size)}
 
 
-def chat_turn(size: int) -> list[Message]:
+def _answer(address: str) -> Message:
+    text = f"I have written to {address} about order {_random.randrange(10**5)}, and will report back."
+    return {"role": "assistant", "content": text}
+
+
+def chat_turn(size: int, address: str) -> list[Message]:
     """The model's answer, and what the user says next."""
-    answer = "Thanks. I have written to them about it and will report back once there is an answer."
-    return [{"role": "assistant", "content": answer}, user(size - len(answer))]
+    return [_answer(address), user(size - 100)]
 
 
-def tool_turn(size: int) -> list[Message]:
-    """The model's call of a tool, and its result: the same prose, as tickets in JSON."""
-    number = _random.randrange(10**9)
+def tool_turn(size: int, address: str) -> list[Message]:
+    """The model's answer with a call of a tool, and its result: the same prose, as tickets in JSON."""
+    number = _random.randrange(10**5)
     function = {"name": "search_tickets", "arguments": json.dumps({"query": "late parcel", "after": number})}
     call = {"id": f"call_{number}", "type": "function", "function": function}
     lines = prose(size).replace(". ", ".\n").splitlines(keepends=True)
@@ -56,9 +64,9 @@ def tool_turn(size: int) -> list[Message]:
         {"id": first, "status": "open", "text": "".join(lines[first : first + 3])}
         for first in range(0, len(lines), 3)
     ]
-    while len(json.dumps(tickets)) > size:
+    while len(json.dumps(tickets)) > size - 200:
         tickets.pop()
     return [
-        {"role": "assistant", "content": None, "tool_calls": [call]},
+        _answer(address) | {"tool_calls": [call]},
         {"role": "tool", "tool_call_id": call["id"], "content": json.dumps(tickets)},
     ]

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import time
+from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,11 +22,8 @@ _STAMP = re.compile(rb"@@(\d+)@@")
 _SHELL = (
     b'{"id":"chatcmpl-1","object":"chat.completion%b","created":1,"model":"m","choices":[{"index":0,%b}]%b}'
 )
-_WHOLE = _SHELL % (
-    b"",
-    b'"message":{"role":"assistant","content":"%b"},"finish_reason":"stop"' % REPLY.encode(),
-    b',"usage":{"prompt_tokens":500,"completion_tokens":20,"total_tokens":520}',
-)
+_USAGE = b',"usage":{"prompt_tokens":500,"completion_tokens":20,"total_tokens":520}'
+_ANSWER = json.dumps({"role": "assistant", "content": REPLY}).encode()
 _CHUNK = b"data: %b\n\n" % (_SHELL % (b".chunk", b'"delta":{"content":"%b"},"finish_reason":null', b""))
 _END = b"data: %b\n\ndata: [DONE]\n\n" % (_SHELL % (b".chunk", b'"delta":{},"finish_reason":"stop"', b""))
 
@@ -37,6 +35,7 @@ class Provider:
     chunks: int = 0
     interval: float = 0.1
     port: int = 0
+    script: deque[bytes] = field(default_factory=deque)  # the messages of the next whole replies
 
     @property
     def url(self) -> str:
@@ -69,8 +68,10 @@ class _Serving(asyncio.Protocol):
             self._transport.write(head + b"text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n")
             self._send(0, self._provider.chunks, asyncio.get_running_loop().time())
         else:
+            message = self._provider.script.popleft() if self._provider.script else _ANSWER
+            whole = _SHELL % (b"", b'"message":%b,"finish_reason":"stop"' % message, _USAGE)
             self._transport.write(
-                head + b"application/json\r\ncontent-length: %d\r\n\r\n%b" % (len(_WHOLE), _WHOLE)
+                head + b"application/json\r\ncontent-length: %d\r\n\r\n%b" % (len(whole), whole)
             )
 
     def _send(self, number: int, total: int, due: float) -> None:

@@ -1,6 +1,7 @@
 """What is measured. CPU is that of all of a server's processes, until its audit log has caught up."""
 
 import asyncio
+import json
 import statistics
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from benchmarks.gateway.processes import Running
-from benchmarks.gateway.prompts import Message, user
+from benchmarks.gateway.prompts import Message, first_address, user
 from benchmarks.gateway.traffic import Provider, Results, request, send
 
 KB = 1024
@@ -76,18 +77,26 @@ async def open_streams(subject: Subject, count: int, seconds: int) -> Streams:
 
 
 async def turn_40_ms(
-    subject: Subject, conversations: int, turn: Callable[[int], list[Message]]
+    subject: Subject, conversations: int, turn: Callable[[int, str], list[Message]]
 ) -> tuple[float, float]:
-    """The cost of turn 40 with its history seen before, and with all of it unseen."""
+    """The cost of turn 40 after the other 39 went through the gateway, and with all of it unseen."""
 
-    def history() -> list[Message]:
+    def conversation() -> tuple[str, list[Message]]:
         size = 200 * KB // 39
-        return [user(size), *(message for _ in range(38) for message in turn(size))]
+        opening = user(size)
+        address = first_address(opening["content"])
+        earlier = (message for _ in range(38) for message in turn(size, address))
+        return address, [opening, *earlier, *turn(5 * KB, address)]
 
-    histories = [history() for _ in range(conversations)]
-    await subject.cpu_for([request(subject.key, past) for past in histories], 1)
-    seen = await subject.cpu_for([request(subject.key, past + turn(5 * KB)) for past in histories], 1)
-    unseen = await subject.cpu_for([request(subject.key, history() + turn(5 * KB)) for _ in histories], 1)
+    held = [conversation() for _ in range(conversations)]
+    for length in range(1, 2 * 39, 2):
+        answers = (json.dumps(messages[length]).replace(address, "[EMAIL_1]") for address, messages in held)
+        subject.provider.script += map(str.encode, answers)
+        requests = [request(subject.key, messages[:length]) for _, messages in held]
+        await send(subject.server.port, requests, 1, Results())
+    await subject.cpu_for([], 1)  # until the audit log has caught up
+    seen = await subject.cpu_for([request(subject.key, messages) for _, messages in held], 1)
+    unseen = await subject.cpu_for([request(subject.key, conversation()[1]) for _ in held], 1)
     return seen / conversations * 1e3, unseen / conversations * 1e3
 
 

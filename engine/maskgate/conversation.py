@@ -173,9 +173,9 @@ class Conversation:
         """Whether the store has ever saved this conversation."""
         return self.current_map().version > 0
 
-    def also_known_as(self, *names: str) -> None:
+    def also_known_as(self, name: str, *more: str) -> None:
         """Let other names, such as a provider's ids for a reply, continue this conversation."""
-        others, pii_map = [self._name._replace(name=name) for name in names], self.current_map()
+        others, pii_map = [self._name._replace(name=each) for each in (name, *more)], self.current_map()
         if self.id is None:  # its map is saved under the first name, and the rest lead there
             contents, pii_map = pii_map.contents(), self._shared.read(others.pop(0))
             self._shared.append(self._name.tenant, pii_map, 0, contents)

@@ -7,37 +7,14 @@ import sys
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from functools import lru_cache
-from hashlib import sha256
 
 from maskgate import placeholders
-from maskgate.json_text import Leaf, json_leaves, whole
+from maskgate.json_text import json_leaves, whole
+from maskgate.memo_keys import digest, next_place, readings, reply_key, text_key
 from maskgate.passages import Piece
 from maskgate.restorer import Substitution
 from maskgate.spans import REPLY_RULE, Span
 from maskgate.stores.base import MapStore, Memo, pending
-
-
-def _framed(part: str | bytes) -> bytes:
-    encoded = part if isinstance(part, bytes) else part.encode(errors="surrogatepass")
-    return len(encoded).to_bytes(8) + encoded
-
-
-def _digest(*parts: str | bytes) -> bytes:
-    return sha256(b"".join(map(_framed, parts))).digest()
-
-
-@lru_cache(maxsize=64)
-def _kind(json: bool, from_model: bool, entity_type: str | None) -> bytes:
-    return _framed(ascii((json, from_model, entity_type)))
-
-
-_NO_LABEL, _PLACE = _framed(""), _framed("place")
-
-
-def _reply_key(leaves: Sequence[Leaf]) -> bytes:
-    # By leaves, because clients parse a tool call's arguments and write them out in their own way.
-    return _digest("reply", *(part for leaf in leaves for part in (leaf.kind, leaf.text)))
 
 
 class History:
@@ -52,7 +29,6 @@ class History:
         self._text_keys: dict[Piece, bytes] = {}  # these find what the detectors said
         self._places: dict[Piece, bytes] = {}  # and these also which repeats this conversation masked
         self._outdated: dict[Piece, Memo] = {}
-        self._unplaced: set[Piece] = set()
         self._unsaved: dict[bytes, Memo] = {}
         self.changed = False  # whether some of the history goes upstream differently than it once did
 
@@ -68,13 +44,17 @@ class History:
                 unknown.append(piece)
             elif self._use(piece, memo):
                 self._settle(piece, memo)
-        self._unplaced = {piece for piece in pieces if not piece.settled}
-        if unknown:
-            self._recall_elsewhere(unknown)
+        if unknown and (unknown := self._recall_replies(unknown)):
+            memos = self._recall([self._text_keys[piece] for piece in unknown])
+            for piece in unknown:
+                if memo := memos.get(self._text_keys[piece]):
+                    self._use(piece, memo)
 
     def note(self, pieces: Sequence[Piece]) -> None:
         """Keep how the pieces were masked in their places. Nothing is stored before `save`."""
-        for piece in filter(self._unplaced.__contains__, pieces):
+        for piece in pieces:
+            if piece.settled:
+                continue
             before = self._outdated.get(piece)
             changed = before is not None and (before.changed or _hides(before.spans) != _hides(piece.spans))
             self.changed |= changed
@@ -120,17 +100,17 @@ class History:
             entity_type = sys.intern(placeholders.type_of(done.meant))
             spans.append(Span(index, start, end, entity_type, "mask", 1.0, REPLY_RULE, (), spelling))
         shapes = {shape[0]: placeholders.meant(shape) for shape in placeholders.spellings(received)}
-        self._unsaved[_reply_key(leaves)] = Memo(self._fingerprint, tuple(spans), tuple(shapes.items()))
+        self._unsaved[reply_key(leaves)] = Memo(self._fingerprint, tuple(spans), tuple(shapes.items()))
 
     def save(self, *, urgent: bool = True) -> Future[None]:
         unsaved, self._unsaved = self._unsaved, {}
         return self._store.remember(self._scope, unsaved, urgent=urgent)
 
     def save_after(self, recorded: Future[None]) -> Future[None]:
-        """Save once `recorded` has succeeded. Nobody waits for it: it shares the next commit."""
+        """Save once `recorded` has succeeded. The future ends there: the memos share the next commit."""
         unsaved, self._unsaved = self._unsaved, {}
         # They hold the prompt, and its reply may stream for minutes.
-        self._text_keys, self._places, self._outdated, self._unplaced = {}, {}, {}, set()
+        self._text_keys, self._places, self._outdated = {}, {}, {}
         if not unsaved:
             return recorded
         handed_over = pending()
@@ -151,46 +131,41 @@ class History:
         return self._store.recall(self._scope, keys, self._fingerprint) if keys else {}
 
     def _refusal_key(self, last: Piece) -> bytes:
-        return _digest("ended a refused request", self._text_keys[last])
+        return digest("ended a refused request", self._text_keys[last])
 
     def _find_keys(self, pieces: Sequence[Piece]) -> None:
-        """All of the history passes through here in every turn, hence no calls of `_digest`."""
         text_keys, places = self._text_keys, self._places = {}, {}
         seen: dict[bytes, int] = {}
         place = b""
         for piece in pieces:
-            text, label, json, _, from_model, entity_type = piece.passage
-            digest = sha256(_kind(json, from_model, entity_type) + (_framed(label) if label else _NO_LABEL))
-            digest.update(text.encode(errors="surrogatepass"))
-            key = text_keys[piece] = digest.digest()
+            key = text_keys[piece] = text_key(piece.passage)
             if self._named:
                 # Saying the same thing again is new text, in which more values may be known.
                 times = seen[key] = seen.get(key, 0) + 1
-                places[piece] = key if times == 1 else _digest(key, str(times))
+                places[piece] = key if times == 1 else digest(key, str(times))
             else:
-                place = places[piece] = sha256(_PLACE + place + key).digest()
+                place = places[piece] = next_place(place, key)
 
-    def _recall_elsewhere(self, pieces: Sequence[Piece]) -> None:
-        """They may be replies of ours, or texts that were scanned in another place."""
-        readings = {piece: self._readings(piece) for piece in pieces}
-        wanted = [key for piece, found in readings.items() for key in (*found, self._text_keys[piece])]
-        # Not from a cache: another worker may since have restored a different reply to the same text.
-        memos = self._store.recall(self._scope, wanted, None)
-        for piece, found in readings.items():
-            if reply := next((key for key in found if key in memos), None):
-                if self._use(piece, memos[reply]):
-                    piece.read_as(found[reply])
-                    self._settle(piece, memos[reply])
-            elif memo := memos.get(self._text_keys[piece]):
-                self._use(piece, memo)
+    def _recall_replies(self, pieces: Sequence[Piece]) -> list[Piece]:
+        """Returns those that are not replies of ours.
 
-    def _readings(self, piece: Piece) -> dict[bytes, list[Leaf]]:
-        """The ways in which this piece may be a reply of ours."""
-        text = piece.passage.text
-        if not piece.passage.from_model:
-            return {}
-        parsed = json_leaves(text) if piece.passage.may_be_json else None
-        return {_reply_key(leaves): leaves for leaves in (parsed, whole(text)) if leaves is not None}
+        A reply gets no memo for its place: that would outlast a later reply that reads the same.
+        """
+        untried = {
+            piece: iter(readings(piece.passage, self._text_keys[piece]))
+            for piece in pieces
+            if piece.passage.from_model
+        }
+        # One reading at a time, because only a key that is not found has to go to the database.
+        while trying := {piece: way for piece, ways in untried.items() if (way := next(ways, None))}:
+            memos = self._recall([key for key, _ in trying.values()])
+            for piece, (key, as_json) in trying.items():
+                if memo := memos.get(key):
+                    del untried[piece]
+                    if self._use(piece, memo):
+                        piece.read_as(json=as_json)
+                        self._settle(piece, memo)
+        return [piece for piece in pieces if piece in untried or not piece.passage.from_model]
 
     def _use(self, piece: Piece, memo: Memo) -> bool:
         """Take over what was found, unless the filters have changed since."""

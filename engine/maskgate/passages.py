@@ -84,9 +84,8 @@ class Piece:
             self._leaves = whole(text, label) if parsed is None else parsed
         return self._leaves
 
-    def read_as(self, leaves: list[Leaf]) -> None:
-        self._leaves = leaves
-        self.as_json = not leaves or leaves[0].kind != "plain"
+    def read_as(self, *, json: bool) -> None:
+        self.as_json, self._leaves = json, None
 
     def located(self) -> list[Located]:
         if self._located_spans is not self.spans:

@@ -9,7 +9,7 @@ from maskgate.client.service import Service
 from maskgate.errors import MaskgateError, ServiceUnreachable
 
 _LINGER_SECONDS = 0.25  # ingest costs about the same for one event as for a hundred
-_BUSY_LINGER_SECONDS = 1.0
+_LONG_LINGER_SECONDS = 1.0  # under steady traffic, and after a problem
 _BUSY_EVENTS = 20  # in one shipment
 _IDLE_SECONDS = 2.0
 _BACKLOG = 500
@@ -62,7 +62,7 @@ class Shipper:
     def _run(self) -> None:
         while not self._stopped.is_set():
             self._new.wait(_IDLE_SECONDS)
-            self._stopped.wait(_BUSY_LINGER_SECONDS if self._is_busy or self._problem else _LINGER_SECONDS)
+            self._stopped.wait(_LONG_LINGER_SECONDS if self._is_busy or self._problem else _LINGER_SECONDS)
             self._is_busy = False
             self._new.clear()
             self.drain(to_the_last=False)

@@ -58,7 +58,7 @@ class MapStore(Protocol):
     def purge(self) -> None:
         """Delete what has expired. Reading never returns it anyway."""
 
-    def recall(self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes | None) -> Mapping[bytes, Memo]:
+    def recall(self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes) -> Mapping[bytes, Memo]:
         """The memos under these keys. Each is the latest of any worker, unless it has this fingerprint."""
 
     def remember(self, scope: bytes, memos: Mapping[bytes, Memo], *, urgent: bool = True) -> Future[None]: ...

@@ -91,7 +91,7 @@ class MemoryStore:
             while self._memos and now - next(iter(self._memos.values()))[1] >= self.idle:
                 self._memos.popitem(last=False)
 
-    def recall(self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes | None) -> Mapping[bytes, Memo]:
+    def recall(self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes) -> Mapping[bytes, Memo]:
         oldest = self._clock() - self.idle
         with self._lock:
             kept = {key: self._memos.get((scope, key)) for key in keys}

@@ -111,7 +111,8 @@ class SqlStore:
             _Head(self._address(name), pii_map.address, name.tenant, 0, 0, "{}", self._now())
             for name in names
         )
-        self._database.direct.write({self._create: [head._asdict() for head in heads]})
+        # Sorted, so that two workers do not lock the same rows against each other.
+        self._database.direct.write({self._create: [head._asdict() for head in sorted(heads)]})
 
     def clear(self, name: MapName) -> None:
         address = self._address(name)
@@ -143,7 +144,7 @@ class SqlStore:
         with self._lock:
             self._cache.age(now)  # another worker may have expired or erased what this one still holds
 
-    def recall(self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes | None) -> Mapping[bytes, Memo]:
+    def recall(self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes) -> Mapping[bytes, Memo]:
         return self._memos.recall(scope, keys, fingerprint, self._now(), self.idle.total_seconds())
 
     def remember(self, scope: bytes, memos: Mapping[bytes, Memo], *, urgent: bool = True) -> Future[None]:

@@ -46,7 +46,7 @@ class SqlMemos:
         )
 
     def recall(
-        self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes | None, now: float, idle: float
+        self, scope: bytes, keys: Sequence[bytes], fingerprint: bytes, now: float, idle: float
     ) -> dict[bytes, Memo]:
         recent = now - idle * USE_PRECISION
         found, unsure = {}, {}
@@ -122,4 +122,4 @@ class SqlMemos:
 
 
 def _bytes_in_memory(hit: tuple[Memo, float]) -> int:
-    return 500 + 350 * (len(hit[0].spans) + len(hit[0].shapes))
+    return 500 + 400 * (len(hit[0].spans) + len(hit[0].shapes))

@@ -201,12 +201,24 @@ def test_an_address_in_resent_history_still_gets_its_value_back(workers):
         history.append("Again")
 
 
-def test_a_reply_that_was_sent_back_once_is_not_changed_by_a_later_one_that_reads_the_same(workers):
-    workers.request(INES)
-    history = [INES, workers.reply("Wrote to [email_1]"), "Again"]
+@pytest.mark.parametrize("name", ["chat-1", None])
+def test_a_regenerated_reply_that_reads_the_same_goes_back_as_it_was_written(name):
+    workers = Workers([MemoryStore()], name)
+    for written in (f"Wrote to {INES}", "Wrote to [email_1]", "Wrote to [EMAIL_1]"):
+        workers.request(INES)
+        assert workers.request(INES, workers.reply(written), "Thanks")[1] == written
+
+
+def test_a_reply_is_known_for_as_long_as_it_is_resent_even_if_what_came_before_it_goes(clock):
+    workers = Workers([MemoryStore(clock=clock)], None)
+    history = ["DB_PASSWORD=maple-4417-otter"]
     workers.request(*history)
-    history += [workers.reply("Wrote to [EMAIL_1]"), "Thanks"]
-    assert workers.request(*history)[1::2] == ["Wrote to [email_1]", "Wrote to [EMAIL_1]"]
+    history.append(workers.reply("I will log in with [PASSWORD_1] now"))
+    for _ in range(3):
+        clock.advance(hours=20)
+        history.append("Go on")
+        workers.request(*history)
+    assert workers.request("A summary", *history[1:])[1] == "I will log in with [PASSWORD_1] now"
 
 
 def test_a_turn_lets_go_of_its_prompt_once_that_is_recorded():
