@@ -116,4 +116,4 @@ def dig(node: object, *path: str) -> Any:
 
 def objects(node: object) -> list[Json]:
     """The objects in what should be a list of them."""
-    return list(filter(_is_object, node)) if isinstance(node, list) else []
+    return [*filter(_is_object, node)] if isinstance(node, list) else []

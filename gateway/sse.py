@@ -7,7 +7,7 @@ from gateway.errors import bad_reply
 MAX_EVENT_BYTES = 64 * 1024 * 1024
 KEEP_ALIVE = b": keep-alive\n\n"
 # What one read nearly always holds.
-_ONE_EVENT = re.compile(rb"(?:event: ([\w.]+)\n)?data: ([^\r\n]*)\n\n").fullmatch
+_ONE_EVENT = re.compile(rb"(?:event: ([\w.]+)\n)?data: (.*)\n\n").fullmatch
 
 # A name and the data. Both are empty in a comment, which only keeps the connection alive.
 Frame = tuple[bytes, bytes]
@@ -18,10 +18,11 @@ class FrameReader:
         self._buffer = bytearray()
 
     def feed(self, chunk: bytes) -> list[Frame]:
+        chunk = chunk.replace(b"\r", b"")  # JSON holds no bare carriage return
         if not self._buffer and (usual := _ONE_EVENT(chunk)):
             return [(usual[1] or b"", usual[2])]
         searched = max(len(self._buffer) - 1, 0)
-        self._buffer += chunk.replace(b"\r", b"")  # JSON holds no bare carriage return
+        self._buffer += chunk
         end = self._buffer.rfind(b"\n\n", searched)
         if end < 0:
             if len(self._buffer) > MAX_EVENT_BYTES:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from gateway import sse
 from gateway.bodies import encode, parse_reply
 from gateway.errors import GatewayError, bad_reply
-from gateway.formats.format import Annotations, Channel, Ending, Format, Piece, Stream
+from gateway.formats.format import Annotations, Channel, Ending, Format, Part, Piece, Stream
 from gateway.inbound import Inbound
 from gateway.offsets import shift_annotations
 from gateway.schema import Json
@@ -86,48 +86,44 @@ class StreamRestorer:
 
     def _restore(self, name: bytes, event: Json) -> None:
         stream, first_output = self._stream, len(self._ready)
-        fed: dict[Channel, Piece] = {}
-        whole, ended, annotations = [], [], []
+        fed: list[Piece] = []
+        later: list[Part] = []
         for part in stream.parts(event, self._notes):
-            if isinstance(part, Piece):
-                text = part.holder.get(part.field)
-                if not text or not isinstance(text, str):
-                    continue
-                if part.channel is None:
-                    whole.append(part)
-                else:
-                    part.holder[part.field] = self._feed(part.channel, part, text, event, name)
-                    fed[part.channel] = part
-            elif isinstance(part, Ending):
-                ended.append(part.prefix)
-            else:
-                annotations.append(part)
+            if not isinstance(part, Piece) or part.channel is None:
+                later.append(part)
+            elif (text := part.holder.get(part.field)) and isinstance(text, str):
+                state = self._open.get(part.channel) or self._open_text(part.channel, part, event, name)
+                state.latest = event
+                restored = part.holder[part.field] = state.restorer.feed(text)
+                if stream.repeats_text:
+                    state.received.add(text)
+                    state.sent.add(restored)
+                fed.append(part)
 
         self.finished = event.get("type") in stream.last_events or bool(event.get("error"))
-        if self.finished or ended:
-            self._close(_EVERY_CHANNEL if self.finished else ended, fed)
-        for piece in whole:
-            self._inbound.leaf(piece.leaf, piece.holder, piece.field, Scope(piece.tool))
-        if annotations or not fed:
-            self._restore_whole_texts(event, annotations)
+        if later or self.finished or not fed:  # most events hold a fragment of text and nothing else
+            self._restore_the_rest(event, later, fed)
 
         self._ready.append(sse.frame(name, encode(event)))
         if self._starting_after is not None and event.get("sequence_number", 0) <= self._starting_after:
             del self._ready[first_output:]
 
-    def _feed(self, channel: Channel, piece: Piece, text: str, event: Json, name: bytes) -> str:
-        state = self._open.get(channel)
-        if state is None:
-            restorer = self._restorers[channel] = self._inbound.restorer(piece.leaf, piece.tool)
-            state = self._open[channel] = _OpenText(restorer, piece.tool, event, name)
-        state.latest = event
-        restored = state.restorer.feed(text)
-        if self._stream.repeats_text:
-            state.received.add(text)
-            state.sent.add(restored)
-        return restored
+    def _open_text(self, channel: Channel, piece: Piece, event: Json, name: bytes) -> _OpenText:
+        restorer = self._restorers[channel] = self._inbound.restorer(piece.leaf, piece.tool)
+        state = self._open[channel] = _OpenText(restorer, piece.tool, event, name)
+        return state
 
-    def _close(self, prefixes: Iterable[Channel], fed: dict[Channel, Piece]) -> None:
+    def _restore_the_rest(self, event: Json, parts: list[Part], fed: list[Piece]) -> None:
+        ended = [part.prefix for part in parts if isinstance(part, Ending)]
+        self._close(_EVERY_CHANNEL if self.finished else ended, {piece.channel: piece for piece in fed})
+        for part in parts:
+            if isinstance(part, Piece) and isinstance(part.holder.get(part.field), str):
+                self._inbound.leaf(part.leaf, part.holder, part.field, Scope(part.tool))
+        annotations = [part for part in parts if isinstance(part, Annotations)]
+        if annotations or not fed:
+            self._restore_whole_texts(event, annotations)
+
+    def _close(self, prefixes: Iterable[Channel], fed: dict[Channel | None, Piece]) -> None:
         for prefix in prefixes:
             self._any_closed = True
             for channel in [channel for channel in self._open if channel[: len(prefix)] == prefix]:

@@ -44,9 +44,9 @@ def type_of(exact: str) -> str:
     return exact[1 : exact.rindex("_")]
 
 
-def spellings(text: str, start: int = 0) -> Iterator[re.Match[str]]:
+def spellings(text: str) -> Iterator[re.Match[str]]:
     """Everything in the text that has the shape of a placeholder."""
-    return ANY_SPELLING.finditer(text, start) if _NUMBERED.search(text, start) else iter(())
+    return ANY_SPELLING.finditer(text) if _NUMBERED.search(text) else iter(())
 
 
 def unfinished_start(text: str, after: int, entity_types: frozenset[str]) -> int:

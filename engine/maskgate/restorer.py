@@ -1,10 +1,10 @@
 """Puts values back into text that arrives whole or in chunks."""
 
 import re
-import sys
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable
+from sys import intern
 
 from msgspec import Struct
 
@@ -59,7 +59,7 @@ class Restorer:
         """The text that is now certain. What may be the start of a placeholder is held back."""
         text, self._held = self._held + chunk, ""
         if opening := placeholders.next_opening(text):
-            restored, certain = self._substitute(text, opening.start(), final)
+            restored, certain = self._substitute(text, opening, final)
             self._held = text[certain:]
         else:
             restored, certain = text, len(text)
@@ -85,25 +85,27 @@ class Restorer:
         """All that was handed out, if it was kept."""
         return "" if self._kept is None else self._kept.read()
 
-    def _substitute(self, text: str, opening: int, final: bool) -> tuple[str, int]:
+    def _substitute(self, text: str, opening: re.Match[str] | None, final: bool) -> tuple[str, int]:
+        """The restored text, and how much of the masked one that is."""
         pii_map = self._current_map()
         if not self._types.issuperset(pii_map.counters):
             self._types = self._types.union(pii_map.counters)
         parts, position, seen = [], 0, 0
         decided: dict[str, Withheld | None] = {}  # for this chunk only: the policy may change
-        for found in placeholders.spellings(text, opening):
-            spelled, meant, seen = found[0], placeholders.meant(found), found.end()
+        while opening and (found := placeholders.ANY_SPELLING.search(text, opening.start())):
+            spelled, (start, seen) = found[0], found.span()
+            opening = placeholders.next_opening(text, seen)
+            meant = spelled if spelled in pii_map.entries else placeholders.meant(found)
             entry = pii_map.entries.get(meant)
             is_literal = (spelled.replace("\\\\", "\\") if self.json else spelled) in pii_map.literals
             if is_literal or entry is None:
                 self.unknown += not is_literal and placeholders.type_of(meant) in self._types
                 continue
-            parts.append(before := text[position : found.start()])
+            parts.append(before := text[position:start])
             self._passed(before)
-            position = found.start()
-            if entry.entity_type not in decided:
-                decided[entry.entity_type] = self._withholds(entry.entity_type)
-            withheld = decided[entry.entity_type]
+            if (entity_type := entry.entity_type) not in decided:
+                decided[entity_type] = self._withholds(entity_type)
+            withheld = decided[entity_type]
             site = self._held_site or (self._urls.site_prefix(spelled) if self._urls else None)
             self._held_site = None
             if site is not None and withheld is None:
@@ -111,23 +113,26 @@ class Restorer:
                 rest, unfinished = site_rest(text, seen)
                 if rests and unfinished and not final:
                     self._held_site = site
-                    return "".join(parts), position
+                    return "".join(parts), start
                 withheld = None if rest in rests else "foreign_url"
             self._allowance.placeholders.spend()
-            parts.append(spelled if withheld else self._reveal(entry.value, found, meant))
-            self.outcomes[entry.entity_type, withheld] += 1
+            parts.append(spelled if withheld else self._reveal(entry.value, start, spelled, meant))
+            self.outcomes[entity_type, withheld] += 1
             position = seen
-        certain = len(text) if final else placeholders.unfinished_start(text, seen, self._types)
+        certain = (
+            len(text) if final or not opening else placeholders.unfinished_start(text, seen, self._types)
+        )
         parts.append(after := text[position:certain])
         self._passed(after)
         return "".join(parts), certain
 
-    def _reveal(self, value: str, found: re.Match[str], meant: str) -> str:
+    def _reveal(self, value: str, offset: int, spelled: str, meant: str) -> str:
         written = json_text.escape(value) if self.json else value
         self._allowance.characters.spend(len(written))
-        names = sys.intern(found[0]), sys.intern(meant)  # a long stream holds the same few many times
-        masked_start = self._consumed + found.start()
+        masked_start = self._consumed + offset
         start = masked_start + self._growth
-        self._growth += len(written) - len(found[0])
-        self.substitutions.append(Substitution(start, start + len(written), masked_start, *names))
+        self._growth += len(written) - len(spelled)
+        # Interned, because a long stream holds the same few many times.
+        done = Substitution(start, start + len(written), masked_start, intern(spelled), intern(meant))
+        self.substitutions.append(done)
         return written

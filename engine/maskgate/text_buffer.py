@@ -13,5 +13,6 @@ class TextBuffer:
     def read(self) -> str:
         return self._encoded.decode("utf-8", "surrogatepass")
 
-    def clear(self) -> None:
-        self._encoded.clear()
+    def take(self) -> str:
+        encoded, self._encoded = self._encoded, bytearray()
+        return encoded.decode("utf-8", "surrogatepass")

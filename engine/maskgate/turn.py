@@ -69,7 +69,7 @@ class Turn:
 
     @property
     def has_restored(self) -> bool:
-        return any(restorer.substitutions for restorer, _ in self._restorers)
+        return self._reply_allowance.characters.left < limits.MAX_RESTORED_CHARACTERS
 
     def mask(self, passages: Sequence[Passage]) -> list[str]:
         pii_map = self._map = self._conversation.current_map()
@@ -115,7 +115,7 @@ class Turn:
         restorer = Restorer(
             self._conversation.current_map if follow else self._current_map,
             self.rules.filters.types,
-            partial(self._withholds, tool=tool, trusted=trusted),
+            partial(self._withholds, tool, trusted),
             json=json,
             guard_urls=guard_urls and tool is None,
             keep_text=self._resends_history,
@@ -136,7 +136,7 @@ class Turn:
         if entry is None:
             self._unknown += 1
             raise UnknownPlaceholder("That is not a placeholder of this conversation.")
-        withheld = self._withholds(entry.entity_type, tool=self._tool, trusted=True)
+        withheld = self._withholds(self._tool, trusted=True, entity_type=entry.entity_type)
         self._tally[entry.entity_type, self._tool, withheld] += 1
         if withheld:
             raise NotGranted(f"The policy does not let {self._tool} receive {entry.entity_type}.")
@@ -220,7 +220,7 @@ class Turn:
             self._map = self._conversation.current_map()
         return self._map
 
-    def _withholds(self, entity_type: str, *, tool: str | None, trusted: bool) -> Withheld | None:
+    def _withholds(self, tool: str | None, trusted: bool, entity_type: str) -> Withheld | None:
         if self._authority.restoring_barred():
             return "unmask_off"
         now = self._conversation.clock()

@@ -39,8 +39,7 @@ class UrlTracker:
 
     def site_prefix(self, spelled: str) -> str | None:
         """A digest of the address up to and including this placeholder, if it stands in one."""
-        text = self._unread.read() + spelled
-        self._unread.clear()
+        text = self._unread.take() + spelled
         if not self._open and "/" not in text and "\\" not in text:
             return None
         if self._json:

@@ -91,7 +91,7 @@ class Rules:
         """
         if self.ladder.stopped or not ((trusted and tool is not None) or self.unmask(now).value):
             return "unmask_off"
-        if not self.filters[entity_type].restorable:
+        if entity_type in self.filters.unrestorable:
             return "not_restorable"
         if tool is not None and not is_granted(self.tools, tool, entity_type):
             return "not_granted"
