@@ -3,18 +3,34 @@
 import argparse
 import asyncio
 import resource
+import statistics
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.gateway import litellm_peer, workloads
 from benchmarks.gateway.install import maskgate
 from benchmarks.gateway.prompts import chat_turn, tool_turn
 from benchmarks.gateway.traffic import Provider
-from benchmarks.gateway.workloads import Subject
+from benchmarks.gateway.workloads import Streams, Subject
 from benchmarks.report import print_table
 
+
+class Sizes(NamedTuple):
+    requests: int
+    chunks: int
+    conversations: int
+    large_prompts: int
+    stream_seconds: int
+
+
+Row = tuple[str, ...]
+
+FULL, QUICK = Sizes(500, 205, 40, 5, 20), Sizes(40, 20, 4, 1, 7)
+ROUNDS = 3
 CALLERS = (16, 1)
 REQUEST_SHARES = {"fast": 5, "balanced": 2}
 HISTORIES = {"an agent": tool_turn, "a chat": chat_turn}
@@ -30,64 +46,75 @@ def litellm(provider: Provider) -> Iterator[Subject]:
         yield Subject(server, litellm_peer.KEY, provider)
 
 
-def row(work: str, target: str, ours: str, theirs: str, met: bool) -> tuple[str, ...]:
+def row(work: str, target: str, ours: str, theirs: str, met: bool) -> Row:
     return work, target, ours, theirs, "" if not target else "met" if met else "NOT MET"
 
 
-async def measure(quick: bool) -> list[tuple[str, ...]]:
-    requests, chunks, conversations, prompts = (100, 30, 4, 1) if quick else (1000, 205, 60, 5)
+async def side_by_side(
+    work: str,
+    share: int,
+    shown: str,
+    cost: Callable[[Subject], Awaitable[float]],
+    ours: Subject,
+    peer: Subject,
+) -> Row:
+    """The two take turns, because a shared machine's speed drifts from minute to minute."""
+    rounds = [(await cost(ours), await cost(peer)) for _ in range(ROUNDS)]
+    mine, theirs = map(statistics.mean, zip(*rounds, strict=True))
+    measured = f"{shown.format(mine)} (1/{theirs / mine:.1f})"
+    return row(work, f"at most 1/{share}", measured, shown.format(theirs), mine * share <= theirs)
+
+
+async def profile_rows(profile: str, ours: Subject, peer: Subject, sizes: Sizes) -> list[Row]:
+    rows = []
+    if profile == "balanced":
+        chunk = partial(workloads.chunk_us, chunks=sizes.chunks)
+        rows.append(
+            await side_by_side("CPU per streamed chunk, restoring", 6, "{:.0f} µs", chunk, ours, peer)
+        )
+    for callers in CALLERS:
+        work = f"CPU per unseen 2 KB request, `{profile}`, {callers} at a time"
+        request = partial(workloads.request_ms, count=sizes.requests, callers=callers)
+        rows.append(await side_by_side(work, REQUEST_SHARES[profile], "{:.2f} ms", request, ours, peer))
+    for history, turn in HISTORIES.items():
+        seen, unseen = await workloads.turn_40_ms(ours, sizes.conversations, turn)
+        measured = f"{seen:.1f} of {unseen:.1f} ms ({seen / unseen:.0%})"
+        rows.append(
+            row(f"Turn 40 of {history}, `{profile}`", "under 15%", measured, "", seen < 0.15 * unseen)
+        )
+    lag = await workloads.lag_during_large_scans(ours, sizes.large_prompts)
+    work = f"p99 lag of 200 streams during 1 MB scans, `{profile}`"
+    return [*rows, row(work, "under 100 ms", f"{lag:.0f} ms", "", lag < 100)]
+
+
+def stream_rows(ours: Streams, peer: Streams | None) -> list[Row]:
+    def stream_row(what: str, target: str, shown: str, met: bool) -> Row:
+        theirs = shown.format(peer) if peer else ""
+        return row(f"1,000 streams at 10 chunks/s: {what}", target, shown.format(ours), theirs, met)
+
+    return [
+        stream_row("finished", "all", "{0.finished:,}", ours.finished == 1000),
+        # Lag and memory would look better for a server that kept some of the callers waiting.
+        stream_row("open at once", "all", "{0.most_open:,}", ours.most_open == 1000),
+        stream_row("p99 wait for the first chunk", "", "{0.p99_wait:,.0f} ms", True),
+        stream_row("p99 chunk lag", "under 100 ms", "{0.p99_lag:,.0f} ms", ours.p99_lag < 100),
+        stream_row("memory", "under 300 MB", "{0.megabytes:.0f} MB", ours.megabytes < 300),
+    ]
+
+
+async def measure(sizes: Sizes) -> list[Row]:
     provider, rows = Provider(), []
     async with await provider.start():
         with litellm(provider) as peer:
-            peer_ms = {
-                callers: await workloads.request_ms(peer, requests // 2, callers) for callers in CALLERS
-            }
-            peer_us = await workloads.chunk_us(peer, chunks)
-            peer_streams = None if quick else await workloads.open_streams(peer, 1000, 20)
-
-        for profile, share in REQUEST_SHARES.items():
-            with maskgate(profile, provider) as install:
-                ours = install.subject
-                if profile == "balanced":
-                    rows += await stream_rows(ours, chunks, 7 if quick else 20, peer_us, peer_streams)
-                for callers, theirs in peer_ms.items():
-                    ms = await workloads.request_ms(ours, requests, callers)
-                    work = f"CPU per unseen 2 KB request, `{profile}`, {callers} at a time"
-                    measured = f"{ms:.2f} ms (1/{theirs / ms:.1f})"
-                    rows.append(
-                        row(work, f"at most 1/{share}", measured, f"{theirs:.2f} ms", ms * share <= theirs)
-                    )
-                for history, turn in HISTORIES.items():
-                    seen, unseen = await workloads.turn_40_ms(ours, conversations, turn)
-                    measured = f"{seen:.1f} of {unseen:.1f} ms ({seen / unseen:.0%})"
-                    work = f"Turn 40 of {history}, `{profile}`"
-                    rows.append(row(work, "under 15%", measured, "", seen < 0.15 * unseen))
-                lag = await workloads.lag_during_large_scans(ours, prompts)
-                work = f"p99 lag of 200 streams during 1 MB scans, `{profile}`"
-                rows.append(row(work, "under 100 ms", f"{lag:.0f} ms", "", lag < 100))
-    return sorted(rows)
-
-
-async def stream_rows(
-    ours: Subject, chunks: int, seconds: int, peer_us: float, peer: workloads.Streams | None
-) -> list[tuple[str, ...]]:
-    us = await workloads.chunk_us(ours, chunks)
-    streams = await workloads.open_streams(ours, 1000, seconds)
-
-    def stream_row(what: str, target: str, shown: str, met: bool) -> tuple[str, ...]:
-        theirs = shown.format(peer) if peer else ""
-        return row(f"1,000 streams at 10 chunks/s: {what}", target, shown.format(streams), theirs, met)
-
-    work, measured = "CPU per streamed chunk, restoring", f"{us:.0f} µs (1/{peer_us / us:.1f})"
-    return [
-        row(work, "at most 1/6", measured, f"{peer_us:.0f} µs", us * 6 <= peer_us),
-        stream_row("finished", "all", "{0.finished:,}", streams.finished == 1000),
-        # Lag and memory would look better for a server that kept some of the callers waiting.
-        stream_row("open at once", "all", "{0.most_open:,}", streams.most_open == 1000),
-        stream_row("p99 wait for the first chunk", "", "{0.p99_wait:,.0f} ms", True),
-        stream_row("p99 chunk lag", "under 100 ms", "{0.p99_lag:,.0f} ms", streams.p99_lag < 100),
-        stream_row("memory", "under 300 MB", "{0.megabytes:.0f} MB", streams.megabytes < 300),
-    ]
+            for profile in REQUEST_SHARES:
+                with maskgate(profile, provider) as install:
+                    rows += await profile_rows(profile, install.subject, peer, sizes)
+            theirs = (
+                None if sizes is QUICK else await workloads.open_streams(peer, 1000, sizes.stream_seconds)
+            )
+        with maskgate("balanced", provider) as install:
+            ours = await workloads.open_streams(install.subject, 1000, sizes.stream_seconds)
+    return sorted(rows + stream_rows(ours, theirs))
 
 
 def main() -> None:
@@ -95,11 +122,11 @@ def main() -> None:
     parser.add_argument(
         "--quick", action="store_true", help="small samples, and no 1,000 streams for LiteLLM"
     )
-    quick = parser.parse_args().quick
+    sizes = QUICK if parser.parse_args().quick else FULL
     litellm_peer.install()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 8192), hard))
-    print_table("Gateway", ("Work", "Target", "Maskgate", "LiteLLM", "Result"), asyncio.run(measure(quick)))
+    print_table("Gateway", ("Work", "Target", "Maskgate", "LiteLLM", "Result"), asyncio.run(measure(sizes)))
 
 
 if __name__ == "__main__":
