@@ -105,6 +105,17 @@ def _as_asgi(flask: Flask, threads: int) -> ASGIApp:
     return call
 
 
+class _QuietServer(uvicorn.Server):
+    """It sleeps until it is stopped. uvicorn's own wakes ten times a second to look."""
+
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.stopping = asyncio.Event()
+
+    async def main_loop(self) -> None:
+        await self.stopping.wait()
+
+
 class _SideDoor:
     """The service on a loopback port of its own, for the built-in gateway alone.
 
@@ -115,7 +126,7 @@ class _SideDoor:
     def __init__(self, service: WaitForChange) -> None:
         self._service = service
         self._listener: socket.socket = listen("127.0.0.1", 0)
-        self._server = uvicorn.Server(
+        self._server = _QuietServer(
             uvicorn.Config(service, lifespan="off", proxy_headers=False, **SERVER_OPTIONS)
         )
         self._loop = uvloop.new_event_loop()
@@ -127,7 +138,7 @@ class _SideDoor:
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._service.release)
-        self._server.should_exit = True
+        self._loop.call_soon_threadsafe(self._server.stopping.set)
         self._thread.join()
 
     def _run(self) -> None:

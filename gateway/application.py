@@ -29,7 +29,8 @@ from maskgate.detection import detect
 # The event loop gives up the interpreter lock at each read and write, and a scanning thread then keeps
 # it for this long. At Python's 5 ms, one large prompt would stall every stream.
 _SWITCH_INTERVAL_SECONDS = 0.001
-_COLLECT_AFTER_ALLOCATIONS = 50_000
+# Young objects are collected seldom, and the middle generation before it is large enough to stall streams.
+_COLLECTOR_THRESHOLDS = 50_000, 1, 40
 _OPEN_FILES = 24_000
 
 
@@ -98,7 +99,7 @@ def _tune_process() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
     sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
     gc.freeze()  # else each full collection walks every module and model, and streams stutter
-    gc.set_threshold(_COLLECT_AFTER_ALLOCATIONS)
+    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
 
 
 def _routes(runtime: Runtime) -> list[Route]:

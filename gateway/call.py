@@ -98,6 +98,7 @@ class Call:
         self._watchdog.stop()
         if self._watcher is not None:
             self._watcher.cancel()
+            self._watcher = None  # its traceback leads back here, and would leave the call to the collector
 
     async def _watch(self, handler: asyncio.Task[object] | None) -> None:
         while (await self._receive())["type"] != "http.disconnect":

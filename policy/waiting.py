@@ -145,11 +145,12 @@ class WaitForChange:
         """Blocking, until the head moves or nobody waits. Every worker does this all day, so it is lean."""
         with self._flask_app.app_context():
             engine = db.engine
-        while self._is_needed():
-            with engine.connect() as connection:
+        with engine.connect() as connection:
+            while self._is_needed():
                 if (head := store.head(connection)) != self._seen:
                     return head
-            time.sleep(_WATCH_SECONDS)
+                connection.rollback()
+                time.sleep(_WATCH_SECONDS)
         return self._seen
 
     def _is_needed(self) -> bool:

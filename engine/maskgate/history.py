@@ -91,14 +91,16 @@ class History:
         if leaves is None:
             leaves = whole(received)
         starts, spans = [leaf.start for leaf in leaves], []
+        types = {
+            meant: sys.intern(placeholders.type_of(meant)) for meant in {done.meant for done in substitutions}
+        }
         for done in substitutions:
             index = bisect_right(starts, done.start) - 1
-            if index < 0 or done.end > leaves[index].end:
+            if index < 0 or done.end > (leaf := leaves[index]).end:
                 return
-            start, end = (leaves[index].text_offset(offset) for offset in (done.start, done.end))
+            start, end = leaf.text_offset(done.start), leaf.text_offset(done.end)
             spelling = None if done.spelled == done.meant else (done.spelled, done.meant)
-            entity_type = sys.intern(placeholders.type_of(done.meant))
-            spans.append(Span(index, start, end, entity_type, "mask", 1.0, REPLY_RULE, (), spelling))
+            spans.append(Span(index, start, end, types[done.meant], "mask", 1.0, REPLY_RULE, (), spelling))
         shapes = {shape[0]: placeholders.meant(shape) for shape in placeholders.spellings(received)}
         self._unsaved[reply_key(leaves)] = Memo(self._fingerprint, tuple(spans), tuple(shapes.items()))
 

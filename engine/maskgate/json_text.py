@@ -39,6 +39,8 @@ class Leaf:
         return in_source[last] + offset - in_text[last]
 
     def text_offset(self, source_offset: int) -> int:
+        if len(self.text) == self.end - self.start:
+            return source_offset - self.start
         in_text, in_source = self._ends_of_escapes()
         last = bisect_left(in_source, source_offset + 1) - 1
         return in_text[last] + source_offset - in_source[last]
