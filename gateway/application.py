@@ -28,7 +28,7 @@ from maskgate.detection import detect
 
 # The event loop gives up the interpreter lock at each read and write, and a scanning thread then keeps
 # it for this long. At Python's 5 ms, one large prompt would stall every stream.
-_SWITCH_INTERVAL_SECONDS = 0.001
+_SWITCH_INTERVAL_SECONDS = 0.0002
 # Young objects are collected seldom, and the middle generation before it is large enough to stall streams.
 _COLLECTOR_THRESHOLDS = 50_000, 1, 40
 _OPEN_FILES = 24_000
