@@ -12,8 +12,8 @@ _LINEAR_UP_TO = 15
 
 def _cpu_ms(shape: Shape, profile: str, size: int, runs: int) -> float:
     costs = []
-    for _ in range(runs):
-        work = shape(profile, size)
+    for run in range(runs):
+        work = shape(profile, size + 64 * run)  # a text that was seen before would cost less
         gc.collect()
         began = time.process_time()
         work()

@@ -65,7 +65,7 @@ class Piece:
         self.scanned = False  # the detectors need not see it
         self.settled = False  # it must be masked just as it was before
         self.may_be_in_url = True  # whether one of its placeholders may stand in a web address
-        self._located: list[Located] = []
+        self._located: Sequence[Located] = ()
         self._located_spans: Sequence[Span] = ()
         self._leaves: list[Leaf] | None = None
         self._choices: set[str] | None = None
@@ -87,7 +87,7 @@ class Piece:
     def read_as(self, *, json: bool) -> None:
         self.as_json, self._leaves = json, None
 
-    def located(self) -> list[Located]:
+    def located(self) -> Sequence[Located]:
         if self._located_spans is not self.spans:
             self.locate(self._bounds() if self.as_json else [(span[1], span[2], None) for span in self.spans])
         return self._located
