@@ -64,7 +64,7 @@ def create_gateway(settings: Settings, service_url: str, key: str, *, startup_wa
             stack.push_async_callback(asyncio.to_thread, client.close)
             rate_limits = RateLimits(settings.gateway_state_dir / "rate-limits.db")
             stack.callback(rate_limits.close)
-            threads = Threads(remote_store=not settings.store_url.startswith("sqlite"))
+            threads = Threads(remote_store=settings.store_file is None)
             transport = Transport(settings)
             stack.callback(threads.close)
             stack.push_async_callback(transport.aclose)

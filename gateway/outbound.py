@@ -177,7 +177,7 @@ class Outbound:
     ) -> None:
         self._allowance.spend()
         fields = text, label, json, self._newest, self._from_model, None
-        passage = tuple.__new__(Verbatim if verbatim else Passage, fields)  # a third of a call's cost
+        passage = tuple.__new__(Verbatim if verbatim else Passage, fields)  # skips the class's slow `__new__`
         self.slots.append(Slot(leaf, holder, key, passage))
 
     def _shift_offsets(self, turn: Turn) -> None:

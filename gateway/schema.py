@@ -96,6 +96,8 @@ class Shape:
         return self
 
     def rule_for(self, node: Json) -> "Rule":
+        if not self.variants:
+            return self
         name = self.by(node)
         return self.variants.get(name, self) if isinstance(name, str) else self
 

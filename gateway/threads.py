@@ -22,7 +22,7 @@ _LONGEST_YIELD_SECONDS = 0.03
 
 
 class _Signal(asyncio.Future[None]):
-    """Any thread may give it, any number of times. `asyncio.wrap_future` costs three times as much."""
+    """Any thread may give it, any number of times. It is lighter than `asyncio.wrap_future`."""
 
     def give(self, *_: object) -> None:
         self.get_loop().call_soon_threadsafe(self._settle)

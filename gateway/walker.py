@@ -42,7 +42,7 @@ def walk(rule: Rule, holder: Any, key: str | int, visitor: Visitor, scope: Scope
     elif isinstance(rule, Shape):
         if not isinstance(value, dict):
             walk(rule.string, holder, key, visitor, scope)
-        elif isinstance(variant := rule.rule_for(value) if rule.variants else rule, Shape):
+        elif isinstance(variant := rule.rule_for(value), Shape):
             if rule.stand_in is not None:
                 scope = Scope(scope.tool, (value, rule.stand_in), scope.label)
             walk_object(variant, value, visitor, scope)

@@ -146,8 +146,7 @@ def _new_values(pieces: Sequence[Piece], pii_map: PiiMap) -> dict[str, str]:
         for span, value, _ in piece.located() if piece.spans else ():
             if value not in types and value not in known and span.action == "mask":
                 types[value] = span.entity_type
-                if "\\" in value:
-                    types.setdefault(unescaped_form(value), span.entity_type)
+                types.setdefault(unescaped_form(value), span.entity_type)
     return types
 
 
@@ -189,7 +188,7 @@ def write_placeholders(pieces: Sequence[Piece], draft: Draft, filters: Filters) 
             for spelled, meant in piece.shapes:
                 draft.reserve(spelled, meant, from_model=from_model)
         for piece in stretch:
-            text = rewrite(piece, placeholder_for) if piece.spans else piece.passage.text
+            text = rewrite(piece, placeholder_for)
             if piece.may_be_in_url and (piece.spans or piece.shapes) and not from_model:
                 sites = list(url_sites(text, json=piece.as_json)) if "/" in text or "\\" in text else []
                 piece.may_be_in_url = bool(sites)

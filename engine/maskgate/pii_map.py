@@ -67,11 +67,10 @@ class PiiMap:
         for addition in additions:
             counters, values = dict(self.counters), []
             for entry in addition.entries:
-                entity_type, value = entry.entity_type, entry.value
-                placeholder = placeholders.placeholder(entity_type, entry.number)
+                entity_type, value, placeholder = entry.entity_type, entry.value, entry.placeholder
                 self.entries[placeholder] = entry
                 self.placeholders[entity_type, value] = placeholder
-                for form in (value, unescaped_form(value)) if "\\" in value else (value,):
+                for form in (value, unescaped_form(value)):
                     if form not in self.first_types:
                         self.first_types[form] = entity_type
                         values.append(form)

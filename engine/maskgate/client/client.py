@@ -123,9 +123,7 @@ class Client:
         if tenant is None:
             raise UnknownTenant("A gateway key must name the tenant that it acts for.")
         self.rules(tenant)
-        conversation = Conversation.under(
-            _ServiceAuthority(self, self._feed, tenant), self.store, id, owner, self.clock
-        )
+        conversation = Conversation.under(_ServiceAuthority(self, tenant), self.store, id, owner, self.clock)
         self._forgetter.watch(conversation.store)
         return conversation
 
@@ -207,7 +205,6 @@ class Client:
 
 class _ServiceAuthority(msgspec.Struct, frozen=True):
     client: Client
-    feed: Feed
     tenant: str
     audited: bool = True
 
@@ -221,9 +218,9 @@ class _ServiceAuthority(msgspec.Struct, frozen=True):
     def restoring_barred(self) -> str | None:
         if not self.client.restoring:
             return "no_map_key"
-        if self.feed.policy is None or self.tenant not in self.feed.policy.tenants:
+        if self.tenant not in self.client.policy.tenants:
             return "removed"
-        return "stale" if self.feed.stale else None
+        return "stale" if self.client.stale else None
 
     def report(self, event: Event) -> Future[None]:
         return self.client.report(event)

@@ -46,7 +46,6 @@ class Feed:
         status: Callable[[], GatewayStatus],
         prepare_for: Callable[[Policy], None],
     ) -> None:
-        self.policy: Policy | None = None
         self.problem: str | None = "The service has not answered yet."
         self.tried = threading.Event()
         self._service, self._file, self._keyring, self._clock = service, file, keyring, clock
@@ -57,6 +56,10 @@ class Feed:
         self._due = threading.Event()
         self._stopped = threading.Event()
         self._boot()
+
+    @property
+    def policy(self) -> Policy | None:
+        return None if self._snapshot is None else self._snapshot.policy
 
     @property
     def stale(self) -> bool:
@@ -135,7 +138,7 @@ class Feed:
             if current is not None and current is not before and current[0].revision > snapshot[0].revision:
                 return
             self._prepare_for(snapshot.policy)  # before any request can act on it
-            self._snapshot, self.policy, self._heard_at = snapshot, snapshot.policy, self._clock()
+            self._snapshot, self._heard_at = snapshot, self._clock()
             try:
                 replace_private(self._file, self._keyring.seal(f"{etag}\n".encode() + body, "policy"))
             except OSError as error:
@@ -153,7 +156,6 @@ class Feed:
             etag, _, body = self._keyring.open(self._file.read_bytes(), "policy").partition(b"\n")
             self._snapshot = _Snapshot(_decode(body), etag.decode())
             self._prepare_for(self._snapshot.policy)
-            self.policy = self._snapshot.policy
             self._heard_at = datetime.fromtimestamp(self._file.stat().st_mtime, UTC)
 
 

@@ -3,9 +3,10 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 
+from maskgate.clock import utc_now
 from maskgate.detection.catalogue import CATALOGUE
 from maskgate.detection.custom import CustomType
 from maskgate.detection.scanner import Scanner
@@ -78,7 +79,7 @@ class Rules:
         limit = ladder.rate_limit()
         self.rate_limit = None if limit is None else limit.value
         is_timed = any(level.unmask_until is not None for level in ladder.levels)
-        self._lasting_unmask = None if is_timed else ladder.unmask(datetime.now(UTC))
+        self._lasting_unmask = None if is_timed else ladder.unmask(utc_now())
 
     def unmask(self, now: datetime) -> Decision[bool]:
         return self._lasting_unmask or self.ladder.unmask(now)

@@ -1,4 +1,4 @@
-"""Statements that every request runs, straight through the driver: Core would triple their cost."""
+"""Statements that every request runs, straight through the driver: Core would cost more than they do."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
